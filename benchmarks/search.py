@@ -11,7 +11,7 @@ from omdcheck import claim, domains, leq
 from omdcheck.claims.general import generalized_pythagoras
 from omdcheck.claims.terms import POINT, POSITIVE
 from omdcheck.language.floats import Floats
-from omdcheck.verify.sweep import LARGEST_BATCH, Sweep
+from omdcheck.verify.search.sweep import LARGEST_BATCH, Sweep
 
 SIZES, BATCHES, EXAMPLES, TURNS = {"d": 10}, 80, 200, 5
 

@@ -1,12 +1,12 @@
-"""Writes docs/claims.md from the claims themselves."""
+"""Writes docs/claims/built-in.md from the claims themselves."""
 
 from importlib import import_module
 from pathlib import Path
 
 from omdcheck.claims import SECTIONS
 from omdcheck.finding import Finding
-from omdcheck.prove import with_proof
 from omdcheck.verify.discovery import claims_in
+from omdcheck.verify.prove import with_proof
 
 OPENING = """\
 # The built-in claims
@@ -40,4 +40,4 @@ def claims_page() -> str:
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("claims.md").write_text(claims_page(), encoding="utf-8")
+    Path(__file__).parent.joinpath("claims", "built-in.md").write_text(claims_page(), encoding="utf-8")

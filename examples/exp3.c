@@ -1,4 +1,4 @@
-/* Exp3, and the protocol of docs/protocol.md around it.
+/* Exp3, and the protocol of docs/gate/protocol.md around it.
  *
  *   cc -O2 -o exp3 examples/exp3.c -lm
  *   omdcheck gate --command ./exp3 --as exp3

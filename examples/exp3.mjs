@@ -1,4 +1,4 @@
-// Exp3, and the protocol of docs/protocol.md around it.
+// Exp3, and the protocol of docs/gate/protocol.md around it.
 //
 //   omdcheck gate --command "node examples/exp3.mjs" --as exp3
 import { createInterface } from "node:readline";

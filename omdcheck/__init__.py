@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from omdcheck.language.claim import claim, eq, expect_refuted, leq
     from omdcheck.language.sampled import expected_regret
     from omdcheck.language.separable import Separable
-    from omdcheck.verify.search import check
+    from omdcheck.verify.checking import check
     from omdcheck.verify.testing import as_test, assert_holds
 
 __all__ = [
@@ -40,7 +40,7 @@ _HOMES = {
     "Separable": "language.separable",
     "as_test": "verify.testing",
     "assert_holds": "verify.testing",
-    "check": "verify.search",
+    "check": "verify.checking",
     "expected_regret": "language.sampled",
     "claim": "language.claim",
     "eq": "language.claim",

@@ -15,7 +15,7 @@ from omdcheck import loading
 from omdcheck.finding import Case, Finding, read_case
 from omdcheck.loading import UsageError
 
-_PACKAGES = {"claim": "verify", "gate": "gate", "audit": "audit"}
+_PACKAGES = {"claim": "verify", "gate": "gate", "audit": "gate.audit"}
 _NAMED_BY_USER = "against_named_by_user"
 """The key of a case's input which tells the gate and the audit that the user vouches for its oracle."""
 

@@ -17,7 +17,7 @@ from omdcheck import f64
 from omdcheck.verify.discovery import selected
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(?:<!-- (?P<saved>[\w.]+) -->\n)?^```(?P<language>\w*)\n(?P<code>.*?)^```", re.M | re.S)
 COMMAND = re.compile(r"^\$ ((?:omdcheck|pytest) .*)\n((?:(?!\$ ).*\n)*)", re.M)
 RUN = ("python", "console")
@@ -80,7 +80,9 @@ def test_every_learner_has_an_example_that_runs():
 
 def test_the_page_of_claims_is_current():
     pytest.importorskip("sympy")
-    assert (ROOT / "docs/claims.md").read_text(encoding="utf-8") == claims_page(), "Run: python docs/generate.py"
+    assert (ROOT / "docs/claims/built-in.md").read_text(encoding="utf-8") == claims_page(), (
+        "Run: python docs/generate.py"
+    )
 
 
 def test_the_property_suite_runs_every_claim():

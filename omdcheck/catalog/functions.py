@@ -2,8 +2,8 @@
 
 from omdcheck.catalog import vectors
 from omdcheck.catalog.kinds import FunctionKind
+from omdcheck.catalog.laws import functions as laws
 from omdcheck.catalog.learners import Q
-from omdcheck.judge import functions as laws
 
 FUNCTIONS = (
     FunctionKind(

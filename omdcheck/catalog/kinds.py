@@ -7,13 +7,13 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from omdcheck.judge import rates
-from omdcheck.judge.allowances import Accuracy
-from omdcheck.judge.evidence import Parameters
-from omdcheck.judge.functions import FunctionLaw
-from omdcheck.judge.guarantees import PerRound, WholeRun
-from omdcheck.judge.interval import Array
-from omdcheck.judge.law import Law
+from omdcheck.catalog.laws import rates
+from omdcheck.catalog.laws.allowances import Accuracy
+from omdcheck.catalog.laws.evidence import Parameters
+from omdcheck.catalog.laws.functions import FunctionLaw
+from omdcheck.catalog.laws.guarantees import PerRound, WholeRun
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.catalog.laws.law import Law
 from omdcheck.loading import UsageError
 
 MOST_ARMS = 100_000

@@ -1,14 +1,14 @@
-"""The learners. To gate, audit and simulate a new one, add its entry to `LEARNERS`: see docs/adding-a-learner.md."""
+"""The learners. To add one, see docs/contributing/adding-a-learner.md."""
 
 import math
 from dataclasses import replace
 
 from omdcheck import f64
 from omdcheck.catalog.kinds import LearnerKind, Parameter
-from omdcheck.judge import estimators, guarantees, rates
-from omdcheck.judge.geometry import ENTROPY, Euclidean, Power
-from omdcheck.judge.guarantees import PerRound, WholeRun
-from omdcheck.judge.law import Law
+from omdcheck.catalog.laws import estimators, guarantees, rates
+from omdcheck.catalog.laws.geometry import ENTROPY, Euclidean, Power
+from omdcheck.catalog.laws.guarantees import PerRound, WholeRun
+from omdcheck.catalog.laws.law import Law
 
 ETA = Parameter("eta", 1e-4, 10, typical=0.3, fast=2)
 Q = Parameter("q", 0.1, 0.9, typical=0.5, fast=0.5, most=1)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from omdcheck.judge.allowances import Accuracy
-from omdcheck.judge.functions import ORDINARY_SIZE
-from omdcheck.judge.interval import Array
+from omdcheck.catalog.laws.allowances import Accuracy
+from omdcheck.catalog.laws.functions import ORDINARY_SIZE
+from omdcheck.catalog.laws.interval import Array
 
 _SPREADS = (0.1, 3, 20)
 """The range of the logarithms of a distribution: nearly uniform, uneven, or with probabilities down to 1e-9."""

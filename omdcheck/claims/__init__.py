@@ -1,4 +1,4 @@
-"""The built-in statements, one function each. Numbers are those of the statements in docs/claims.md."""
+"""The built-in statements, one function each. Numbers are those of the statements in docs/claims/built-in.md."""
 
 SECTIONS = {
     "general": "Any regularizer",

@@ -35,8 +35,8 @@ def audit(
     truncated: Annotated[bool, typer.Option("--truncated", help="The last digits were cut off, not rounded.")] = False,
 ) -> None:
     """Check a bandit's recorded run: its probabilities, its draws and its guarantee."""
-    from omdcheck import audit as auditing
-    from omdcheck.audit.settings import Settings
+    from omdcheck.gate import audit as auditing
+    from omdcheck.gate.audit.settings import Settings
     from omdcheck.report import terminal, write_run
 
     with usage_errors():

@@ -63,8 +63,8 @@ def gate(
     """Check an implementation. With no subject, check all that pyproject.toml lists."""
     from omdcheck import report
     from omdcheck.gate import plan
+    from omdcheck.gate.subjects import subject
     from omdcheck.report import terminal
-    from omdcheck.subjects import subject
 
     with usage_errors():
         if source is not None and command is not None:

@@ -65,8 +65,8 @@ def simulate(
 
 def _players(names: list[str], kind: str | None, given: dict[str, str]) -> "list[Player]":
     """Each setting goes to every learner that has such a parameter."""
+    from omdcheck.gate.subjects.parameters import keyword_value
     from omdcheck.simulate.players import WITHOUT_BOUND, Player, has_parameter
-    from omdcheck.subjects.parameters import keyword_value
 
     if (kind is not None) != any(":" in name for name in names):
         raise UsageError("A learner of your own, FILE.py:NAME, and --as KIND go together.")

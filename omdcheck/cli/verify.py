@@ -32,9 +32,9 @@ class Examine:
     prove: bool
 
     def __call__(self, claim: "Claim | Sampled") -> Finding:
-        from omdcheck import prove
         from omdcheck.language.claim import Claim
-        from omdcheck.verify import search, threshold
+        from omdcheck.verify import checking as search
+        from omdcheck.verify import prove, threshold
 
         if self.threshold and isinstance(claim, Claim):
             return threshold.find(claim, self.threshold, self.seed, self.settings, self.strict)
@@ -65,9 +65,9 @@ def verify(
 ) -> None:
     """Check the built-in claims, or the claims in the files."""
     from omdcheck import report
-    from omdcheck.prove import require_extra
     from omdcheck.report import terminal
     from omdcheck.verify import discovery, pool
+    from omdcheck.verify.prove import require_extra
     from omdcheck.verify.settings import SETTINGS
 
     chosen = SETTINGS[settings]

@@ -4,7 +4,7 @@ A subject goes one way through this package:
 
 - `settings` and `config` read what the user states, and `plan` picks the subjects of a command line.
 - `suite` selects from `checks`. Each check is one of the `rules`, applied to some of the `scenarios`.
-- `session` plays each script once, through `omdcheck.subjects`, and makes a `trial` of it.
+- `session` plays each script once, through `omdcheck.gate.subjects`, and makes a `trial` of it.
 - `examine` finds a check's first failure. `causes` explains it, `shrink` makes it small, and `findings` words it.
 
 The package `change` adds the checks of `--against`.
@@ -72,8 +72,8 @@ def parametrize_with_checks(subject: str | Callable[..., Any], kind: str, **sett
 def _suite(subject: str | Callable[..., Any], kind: str, given: dict[str, Any]) -> "Suite":
     # These are imported late, since a worker that loads a test file imports this package and needs none of them.
     from omdcheck.gate.settings import read_settings
+    from omdcheck.gate.subjects.subject import of
     from omdcheck.gate.suite import Suite, nothing_selected
-    from omdcheck.subjects.subject import of
 
     settings = read_settings(kind, given)
     if settings.allow_change and settings.against is None:

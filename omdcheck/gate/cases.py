@@ -2,8 +2,8 @@
 
 from omdcheck.finding import Case
 from omdcheck.gate.settings import Settings, read_settings
+from omdcheck.gate.subjects import Subject, subject
 from omdcheck.loading import UsageError
-from omdcheck.subjects import Subject, subject
 
 
 def subject_of(case: Case) -> Subject:

@@ -1,20 +1,19 @@
-"""Asks `omdcheck.diagnosis` why a trial failed, and what follows from it."""
+"""Asks `omdcheck.gate.diagnosis` why a trial failed, and what follows from it."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from omdcheck import diagnosis
 from omdcheck.catalog import FunctionKind, LearnerKind
-from omdcheck.diagnosis import Cause, FunctionCall
-from omdcheck.gate import scenarios
+from omdcheck.catalog.laws.allowances import Accuracy
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.gate import diagnosis, scenarios
 from omdcheck.gate.checks import INDEPENDENT, OWN_DRAWS, Check
+from omdcheck.gate.diagnosis import Cause, FunctionCall
 from omdcheck.gate.rules import formula, sampling, validity
 from omdcheck.gate.session import Session
+from omdcheck.gate.subjects import Script
 from omdcheck.gate.trial import SAMPLING, SUM, Failure, Trial, apply
-from omdcheck.judge.allowances import Accuracy
-from omdcheck.judge.interval import Array
-from omdcheck.subjects import Script
 
 OTHER_CALLS = 20
 """A wrong formula is named only if it also gives a function's results on this many plain inputs."""

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from omdcheck.catalog import FunctionKind, LearnerKind
+from omdcheck.catalog.laws.allowances import FALSE_ALARM
 from omdcheck.gate import scenarios
 from omdcheck.gate.rules import behaviour, formula, sampling, validity
 from omdcheck.gate.scripts import Scenario
 from omdcheck.gate.settings import Settings
+from omdcheck.gate.subjects import Shape, Subject
 from omdcheck.gate.trial import FINITE, NONNEGATIVE, SAMPLING, SUM, Rule
-from omdcheck.judge.allowances import FALSE_ALARM
-from omdcheck.subjects import Shape, Subject
 
 INDEPENDENT = "validity.independent"
 OWN_DRAWS = "validity.own-draws"

@@ -8,8 +8,8 @@ from typing import Any
 
 from omdcheck import loading
 from omdcheck.gate.settings import OPTIONS
+from omdcheck.gate.subjects import Subject, shape_of, subject
 from omdcheck.loading import UsageError
-from omdcheck.subjects import Subject, shape_of, subject
 
 FORMAT = 1
 FILE = Path("pyproject.toml")
@@ -39,7 +39,7 @@ def read(path: Path = FILE) -> tuple[dict[str, Any], list[Entry]]:
         if key not in _SHARED:
             raise UsageError(f"[tool.omdcheck] has no key {key!r}. It takes format, subjects, {', '.join(_SHARED)}.")
     if not (isinstance(listed, list) and all(isinstance(table, dict) for table in listed)):
-        raise UsageError(f"In {path}, write each subject as a table under [[tool.omdcheck.subjects]].")
+        raise UsageError(f"In {path}, write each subject as a table under [[tool.omdcheck.gate.subjects]].")
 
     entries = [_entry(number, _respelt(table), shared) for number, table in enumerate(listed, 1)]
     for name, count in Counter(entry.name for entry in entries).items():

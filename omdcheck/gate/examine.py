@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 
-from omdcheck.diagnosis import Cause
+from omdcheck.catalog.laws.outcome import Outcome
 from omdcheck.finding import Finding
 from omdcheck.gate import causes, findings, shrink
 from omdcheck.gate.checks import INDEPENDENT, Check, every_check, why_not_made
+from omdcheck.gate.diagnosis import Cause
 from omdcheck.gate.session import Session
+from omdcheck.gate.subjects import Script
 from omdcheck.gate.trial import FINITE, NONNEGATIVE, SUM, Failure, Trial, apply
-from omdcheck.judge.outcome import Outcome
-from omdcheck.subjects import Script
 
 
 class Examiner:

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from omdcheck.diagnosis import Cause
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.catalog.laws.outcome import Outcome
+from omdcheck.catalog.laws.trace import Trace
 from omdcheck.finding import Case, Finding, Listing, Table, Verdict
 from omdcheck.gate.checks import Check
+from omdcheck.gate.diagnosis import Cause
 from omdcheck.gate.session import Session
 from omdcheck.gate.settings import TIMEOUT, Settings
+from omdcheck.gate.subjects import Script
 from omdcheck.gate.trial import Failure, Trial
-from omdcheck.judge.interval import Array
-from omdcheck.judge.outcome import Outcome
-from omdcheck.judge.trace import Trace
-from omdcheck.subjects import Script
 
 SHOWN_ROWS = 10
 SHOWN_NUMBERS = 5

@@ -9,10 +9,10 @@ from omdcheck.finding import Finding
 from omdcheck.gate import config, header
 from omdcheck.gate.checks import every_check
 from omdcheck.gate.settings import OPTIONS, read_settings
+from omdcheck.gate.subjects import Subject, shape_of
+from omdcheck.gate.subjects.shapes import WITHOUT_FORMULA
 from omdcheck.gate.suite import CHANGE, Suite, nothing_selected
 from omdcheck.loading import UsageError
-from omdcheck.subjects import Subject, shape_of
-from omdcheck.subjects.shapes import WITHOUT_FORMULA
 
 Given = dict[str, Any]
 """Settings by name, as yet unchecked."""

@@ -8,9 +8,9 @@ from omdcheck.gate.cases import settings_of, subject_of
 from omdcheck.gate.checks import INDEPENDENT, OWN_DRAWS, Check, every_check
 from omdcheck.gate.session import Session
 from omdcheck.gate.settings import Settings
+from omdcheck.gate.subjects import Script
 from omdcheck.gate.trial import apply
 from omdcheck.loading import UsageError
-from omdcheck.subjects import Script
 
 
 def replay(id: str, case: Case) -> Finding:

@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from omdcheck.catalog import FunctionKind
+from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.scripts import EXTREME_EXPONENT, Scenario, ScriptMaker
-from omdcheck.judge.interval import Array
-from omdcheck.subjects import RAREST, Script, Shape
-from omdcheck.subjects.script import Integers, LeastLikelyArm, Parameters
+from omdcheck.gate.subjects import RAREST, Script, Shape
+from omdcheck.gate.subjects.script import Integers, LeastLikelyArm, Parameters
 
 SAMPLING_RUNS = 5
 """How many scripts `sampling` makes. They share one probability of a false alarm."""

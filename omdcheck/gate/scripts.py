@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from omdcheck.catalog import LearnerKind
+from omdcheck.catalog.laws.allowances import Accuracy
+from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.settings import Settings, between
-from omdcheck.judge.allowances import Accuracy
-from omdcheck.judge.interval import Array
-from omdcheck.subjects.script import MOST_CELLS, Integers, LeastLikelyArm, Parameters, Script
+from omdcheck.gate.subjects.script import MOST_CELLS, Integers, LeastLikelyArm, Parameters, Script
 
 ORDINARY_EXPONENT = 150
 """In an ordinary run, η times the total loss stays under this, so that weights stay in range without rescaling."""

@@ -9,13 +9,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from omdcheck.catalog.laws.allowances import ACCURACY, Accuracy
 from omdcheck.gate import scenarios
 from omdcheck.gate.rules import validity
 from omdcheck.gate.scripts import Scenario, ScriptMaker
 from omdcheck.gate.settings import Settings
+from omdcheck.gate.subjects import Run, Script, Subject, Worker
 from omdcheck.gate.trial import Trial, apply
-from omdcheck.judge.allowances import ACCURACY, Accuracy
-from omdcheck.subjects import Run, Script, Subject, Worker
 
 Resource = TypeVar("Resource")
 

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from omdcheck.catalog import FunctionKind, LearnerKind
-from omdcheck.judge import rates
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.loading import UsageError
-from omdcheck.subjects import Shape, shape_of
-from omdcheck.subjects.parameters import (
+from omdcheck.catalog.laws import rates
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.gate.subjects import Shape, shape_of
+from omdcheck.gate.subjects.parameters import (
     Ranges,
     read_accuracy,
     read_delay,
@@ -22,7 +21,8 @@ from omdcheck.subjects.parameters import (
     read_ranges,
     read_truth,
 )
-from omdcheck.subjects.script import Parameters
+from omdcheck.gate.subjects.script import Parameters
+from omdcheck.loading import UsageError
 
 ROUNDS = 12_000
 """The default length of the longest run. It is past 10,000, where code often rescales or restarts."""
@@ -42,7 +42,7 @@ OPTIONS = (
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/gate.md gives the meaning of each."""
+    """docs/gate/gate.md gives the meaning of each."""
 
     shape: Shape
     ranges: Ranges

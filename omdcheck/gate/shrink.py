@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.settings import Settings
-from omdcheck.judge.interval import Array
-from omdcheck.subjects import Script
+from omdcheck.gate.subjects import Script
 
 BUDGET = 20_000
 """What shrinking may cost, which is about a second. It counts rounds, so that the same seed gives the same case."""

@@ -10,9 +10,9 @@ from omdcheck.gate.checks import Check, every_check, group_of
 from omdcheck.gate.examine import Examiner
 from omdcheck.gate.session import Session
 from omdcheck.gate.settings import Settings
+from omdcheck.gate.subjects import Subject
+from omdcheck.gate.subjects.worker import require_posix
 from omdcheck.loading import UsageError
-from omdcheck.subjects import Subject
-from omdcheck.subjects.worker import require_posix
 
 CHANGE = "change"
 GROUPS = (CHANGE, "validity", "behaviour", "conformance", "guarantee", "extremes")

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from omdcheck.catalog import FunctionKind, LearnerKind
-from omdcheck.judge.allowances import Accuracy
-from omdcheck.judge.interval import Interval, exactly
-from omdcheck.judge.judge import Judge
-from omdcheck.judge.outcome import Outcome, Violation, within
-from omdcheck.subjects import RAREST, Fault, Run, Script, Shape
-from omdcheck.subjects.record import Call
+from omdcheck.catalog.laws.allowances import Accuracy
+from omdcheck.catalog.laws.interval import Interval, exactly
+from omdcheck.catalog.laws.outcome import Outcome, Violation, within
+from omdcheck.gate.judge.judge import Judge
+from omdcheck.gate.subjects import RAREST, Fault, Run, Script, Shape
+from omdcheck.gate.subjects.record import Call
 
 FINITE = "validity.finite"
 NONNEGATIVE = "validity.nonnegative"

@@ -49,7 +49,7 @@ METHODS = frozenset(
     ]
 )
 """The methods of an array that are NumPy's functions of the same name."""
-REMEDY = "Write it with what docs/your-claims.md lists under “What a claim can use”."
+REMEDY = "Write it with what docs/claims/your-claims.md lists under “What a claim can use”."
 
 
 def supports(*functions: object) -> Callable[[Implementation], Implementation]:

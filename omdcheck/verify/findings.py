@@ -17,8 +17,8 @@ from omdcheck.language.sampled import Sampled
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError, portable, users_place
 from omdcheck.mp.balls import TIE_BITS
-from omdcheck.verify.closest import closest_calls, digits, how_close
-from omdcheck.verify.evidence import Evidence
+from omdcheck.verify.search.closest import closest_calls, digits, how_close
+from omdcheck.verify.search.evidence import Evidence
 
 SCRIPT = '''"""Confirms in ball arithmetic that the claim is false. Run it in the folder where the check ran."""
 

@@ -10,9 +10,9 @@ from omdcheck.language.definition import Inputs
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError, split
 from omdcheck.verify import findings, pool
+from omdcheck.verify.checking import check
 from omdcheck.verify.discovery import named
-from omdcheck.verify.evidence import Evidence
-from omdcheck.verify.search import check
+from omdcheck.verify.search.evidence import Evidence
 from omdcheck.verify.settings import SETTINGS
 
 

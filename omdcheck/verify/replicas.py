@@ -10,7 +10,7 @@ from omdcheck.finding import Case, Finding, Listing, Table
 from omdcheck.language.regret_runs import CannotRun, Trial
 from omdcheck.language.sampled import Sampled
 from omdcheck.loading import users_place, users_traceback
-from omdcheck.verify import betting
+from omdcheck.simulate import betting
 from omdcheck.verify.findings import source
 
 FALSE_ALARM = 1e-9

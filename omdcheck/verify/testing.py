@@ -11,8 +11,8 @@ from omdcheck.inputs import DomainError
 from omdcheck.language.claim import Claim
 from omdcheck.language.evaluation import case_at
 from omdcheck.language.sampled import Sampled
+from omdcheck.verify.checking import check
 from omdcheck.verify.replay import at_case
-from omdcheck.verify.search import check
 
 
 def as_test(claim: Claim | Sampled) -> Callable[[pytest.Config], None]:

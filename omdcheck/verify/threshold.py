@@ -16,7 +16,7 @@ from omdcheck.language.sampled import Sampled
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError
 from omdcheck.verify import findings
-from omdcheck.verify.search import Search
+from omdcheck.verify.checking import Search
 from omdcheck.verify.settings import Settings
 
 WIDTH = 2e-4

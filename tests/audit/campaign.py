@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from omdcheck import catalog
-from omdcheck.audit import audit
-from omdcheck.audit.settings import Settings
+from omdcheck.gate.audit import audit
+from omdcheck.gate.audit.settings import Settings
 from omdcheck.loading import load
 from tests.audit.logs import BANDITS, FORMS, play, reference, write
 from tests.subjects.zoo import BY_NAME

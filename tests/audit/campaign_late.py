@@ -11,7 +11,8 @@ from collections import Counter
 from contextlib import chdir, nullcontext
 from unittest import mock
 
-from omdcheck import catalog, diagnosis
+from omdcheck import catalog
+from omdcheck.gate import diagnosis
 from tests.audit.logs import BANDITS, reference
 from tests.audit.service import FAULTS, TIMES, failures, propensities_alone, rounded, serve, without
 

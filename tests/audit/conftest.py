@@ -1,6 +1,6 @@
 import pytest
 
-from omdcheck import diagnosis
+from omdcheck.gate import diagnosis
 
 
 @pytest.fixture(autouse=True)

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from omdcheck.audit import audit
-from omdcheck.audit.settings import Settings
+from omdcheck.gate.audit import audit
+from omdcheck.gate.audit.settings import Settings
 
 TIMES = {"time": "ts", "loss_time": "seen"}
 FAULTS = ("divides late", "drops one", "counts one twice")

@@ -10,11 +10,11 @@ import pytest
 from typer.testing import CliRunner
 
 from omdcheck import catalog, f64
-from omdcheck.audit import audit
-from omdcheck.audit.replay import replay
-from omdcheck.audit.settings import Settings
 from omdcheck.cli import app
 from omdcheck.finding import Case
+from omdcheck.gate.audit import audit
+from omdcheck.gate.audit.replay import replay
+from omdcheck.gate.audit.settings import Settings
 from omdcheck.loading import UsageError, load
 from tests.audit.logs import BANDITS, FORMS, play, reference, write
 from tests.subjects.zoo import BY_NAME

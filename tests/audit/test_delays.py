@@ -7,8 +7,8 @@ from functools import cache
 import pytest
 
 from omdcheck import catalog, f64
-from omdcheck.audit import audit, ties
-from omdcheck.audit.settings import Settings
+from omdcheck.gate.audit import audit, ties
+from omdcheck.gate.audit.settings import Settings
 from omdcheck.loading import UsageError
 from tests.audit.logs import BANDITS, reference
 from tests.audit.service import (

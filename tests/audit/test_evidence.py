@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from omdcheck import f64
-from omdcheck.audit.draws import Draws
-from omdcheck.judge.interval import exactly
+from omdcheck.catalog.laws.interval import exactly
+from omdcheck.gate.audit.draws import Draws
 from tests.audit.service import audited, failures, propensities_alone, rounded, serve
 
 EXP3 = {"columns": {}, "d": 3, "eta": 0.05}

@@ -11,10 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 from omdcheck import f64
-from omdcheck.audit import audit, reading
-from omdcheck.audit.reading import files
-from omdcheck.audit.settings import Settings
 from omdcheck.cli import app
+from omdcheck.gate.audit import audit, reading
+from omdcheck.gate.audit.reading import files
+from omdcheck.gate.audit.settings import Settings
 from omdcheck.loading import UsageError
 from tests.audit.service import TIMES, audited, failures, serve, without, write_csv, write_json_lines
 
@@ -138,7 +138,7 @@ def test_parquet_has_lists_structs_maps_and_nanoseconds():
 
 def test_parquet_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    monkeypatch.delitem(sys.modules, "omdcheck.audit.reading.parquet", raising=False)
+    monkeypatch.delitem(sys.modules, "omdcheck.gate.audit.reading.parquet", raising=False)
     monkeypatch.delattr(reading, "parquet", raising=False)
     with pytest.raises(UsageError, match="the extra `parquet`: pip install pyarrow"):
         read(b"PAR1")

@@ -10,10 +10,10 @@ import pytest
 from typer.testing import CliRunner
 
 from omdcheck import f64
-from omdcheck.audit.reading import rows as gathering
-from omdcheck.audit.replay import replay
 from omdcheck.cli import app
 from omdcheck.finding import Case
+from omdcheck.gate.audit.reading import rows as gathering
+from omdcheck.gate.audit.replay import replay
 from omdcheck.loading import UsageError, load
 from tests.audit.service import TIMES, audited, failures, propensities_alone, rounded, serve, without, write_json_lines
 

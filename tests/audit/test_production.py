@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from omdcheck import f64
-from omdcheck.audit import audit
-from omdcheck.audit.settings import Settings
+from omdcheck.gate.audit import audit
+from omdcheck.gate.audit.settings import Settings
 from tests.audit.service import TIMES, audited, failures, propensities_alone, serve, without, write_csv
 
 pytestmark = pytest.mark.usefixtures("no_diagnosis")

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from omdcheck.audit import digits, reading
-from omdcheck.audit.reading import files
-from omdcheck.audit.settings import Settings
+from omdcheck.gate.audit import digits, reading
+from omdcheck.gate.audit.reading import files
+from omdcheck.gate.audit.settings import Settings
 from omdcheck.loading import UsageError
 
 HEADER = "arm,loss,p0,p1,p2\n"

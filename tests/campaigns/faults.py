@@ -16,7 +16,7 @@ from unittest import mock
 
 import numpy as np
 
-from omdcheck.judge import geometry, guarantees
+from omdcheck.catalog.laws import geometry, guarantees
 from tests.judge.guarantee_cases import CASES
 
 FORMULAS = [

@@ -1,4 +1,4 @@
-"""Measures `--against` at its default settings, on many seeds. docs/changes.md has the results.
+"""Measures `--against` at its default settings, on many seeds. docs/gate/changes.md has the results.
 
 python -m tests.change.campaign rewrites [SEEDS [ROUNDS]]
 python -m tests.change.campaign faults [SEEDS]
@@ -19,10 +19,10 @@ import numpy as np
 
 from omdcheck.gate.change import behaviour
 from omdcheck.gate.change.oracle import opened
+from omdcheck.gate.judge import oracle_regret
 from omdcheck.gate.session import Session
 from omdcheck.gate.settings import read_settings
-from omdcheck.judge import oracle_regret
-from omdcheck.subjects import Subject, Worker
+from omdcheck.gate.subjects import Subject, Worker
 from tests.change import repository
 from tests.change.algorithms import ALGORITHMS, PROGRAM
 

@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from omdcheck.judge import oracle_regret
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.judge.oracle import BROKE, DRIFTED, OUT_OF_RANGE, compare
-from omdcheck.judge.oracle_function import ILL_CONDITIONED, compare_call
-from omdcheck.judge.trace import Trace
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.catalog.laws.trace import Trace
+from omdcheck.gate.judge import oracle_regret
+from omdcheck.gate.judge.oracle import BROKE, DRIFTED, OUT_OF_RANGE, compare
+from omdcheck.gate.judge.oracle_function import ILL_CONDITIONED, compare_call
 
 FLOAT64, FLOAT32 = ACCURACY["float64"], ACCURACY["float32"]
 

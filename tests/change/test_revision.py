@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from omdcheck.gate.subjects import revision
 from omdcheck.loading import UsageError
-from omdcheck.subjects import revision
 from tests.change import repository
 from tests.change.repository import SUBJECT, git
 

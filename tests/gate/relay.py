@@ -1,4 +1,4 @@
-"""Speaks docs/protocol.md for any Python subject: `python relay.py FILE.py:NAME`."""
+"""Speaks docs/gate/protocol.md for any Python subject: `python relay.py FILE.py:NAME`."""
 
 import sys
 

@@ -6,9 +6,9 @@ from omdcheck import f64
 from omdcheck.gate import check, header
 from omdcheck.gate.replay import replay
 from omdcheck.gate.settings import read_settings
+from omdcheck.gate.subjects.subject import named
 from omdcheck.gate.suite import Suite
 from omdcheck.loading import UsageError
-from omdcheck.subjects.subject import named
 
 SHARING = """
     class Mine:

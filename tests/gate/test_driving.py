@@ -8,8 +8,8 @@ import pytest
 from omdcheck import f64
 from omdcheck.gate import check
 from omdcheck.gate.replay import replay
+from omdcheck.gate.subjects import Script, Worker, shape_of, subject
 from omdcheck.loading import UsageError
-from omdcheck.subjects import Script, Worker, shape_of, subject
 
 SAMPLER = """
     class Right(Exp3):

@@ -1,4 +1,4 @@
-"""The adapters in examples/, on the released libraries. docs/libraries.md gives these findings."""
+"""The adapters in examples/, on the released libraries. docs/gate/libraries.md gives these findings."""
 
 from pathlib import Path
 

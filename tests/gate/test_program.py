@@ -10,8 +10,8 @@ import numpy as np
 import psutil
 import pytest
 
+from omdcheck.gate.subjects import program
 from omdcheck.loading import UsageError, load
-from omdcheck.subjects import program
 from tests.subjects.zoo import BY_NAME
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from omdcheck import catalog, f64
+from omdcheck.catalog.laws.allowances import ACCURACY, FINEST, Accuracy
+from omdcheck.catalog.laws.evidence import evidence
+from omdcheck.catalog.laws.trace import Trace
 from omdcheck.claims import bandits, entropy, experts, tsallis
-from omdcheck.judge.allowances import ACCURACY, FINEST, Accuracy
-from omdcheck.judge.evidence import evidence
-from omdcheck.judge.trace import Trace
 from omdcheck.language.floats import Floats
 
 D = 3

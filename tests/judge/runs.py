@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from omdcheck.catalog import LEARNERS
-from omdcheck.judge.judge import Judge
-from omdcheck.judge.trace import NEVER, Trace
+from omdcheck.catalog.laws.trace import NEVER, Trace
+from omdcheck.gate.judge.judge import Judge
 
 D = 4
 PARAMETERS = {

@@ -8,10 +8,10 @@ import pytest
 
 from omdcheck import f64
 from omdcheck.catalog import LEARNERS
-from omdcheck.diagnosis import diagnose
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.judge.judge import Judge
-from omdcheck.judge.trace import NEVER, Trace
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.catalog.laws.trace import NEVER, Trace
+from omdcheck.gate.diagnosis import diagnose
+from omdcheck.gate.judge.judge import Judge
 from tests.judge.runs import PARAMETERS, D, judged, logged, parameters_of, play
 
 FORMS = [(None, False), (None, True), (6, False), (6, True)]

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from omdcheck import diagnosis, f64
+from omdcheck import f64
 from omdcheck.catalog import LEARNERS
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.judge.judge import Judge
-from omdcheck.judge.trace import Trace
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.catalog.laws.trace import Trace
+from omdcheck.gate import diagnosis
+from omdcheck.gate.judge.judge import Judge
 from tests.judge.runs import D, logged, record
 
 DOUBLE = ACCURACY["float64"]

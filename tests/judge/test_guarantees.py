@@ -3,7 +3,7 @@
 import pytest
 
 from omdcheck.catalog import LEARNERS
-from omdcheck.judge.judge import Judge
+from omdcheck.gate.judge.judge import Judge
 from tests.judge.guarantee_cases import ACCURATE, CASES
 
 

@@ -8,13 +8,13 @@ import pytest
 
 from omdcheck import f64, mp
 from omdcheck.catalog import LEARNERS
-from omdcheck.diagnosis import diagnose
-from omdcheck.judge import rates
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.judge.interval import exactly
-from omdcheck.judge.judge import Judge
-from omdcheck.judge.sampling import drawn_as_reported
-from omdcheck.judge.trace import Trace
+from omdcheck.catalog.laws import rates
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.catalog.laws.interval import exactly
+from omdcheck.catalog.laws.trace import Trace
+from omdcheck.gate.diagnosis import diagnose
+from omdcheck.gate.judge.judge import Judge
+from omdcheck.gate.judge.sampling import drawn_as_reported
 from omdcheck.loading import UsageError
 
 BANDITS = [name for name, learner in LEARNERS.items() if learner.feedback == "bandit"]

@@ -7,8 +7,8 @@ import pytest
 
 from omdcheck import f64
 from omdcheck.catalog import LEARNERS
-from omdcheck.diagnosis import diagnose
-from omdcheck.judge.allowances import ACCURACY
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.gate.diagnosis import diagnose
 from omdcheck.loading import UsageError
 from tests.judge.runs import D, judged, record
 

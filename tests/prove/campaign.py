@@ -1,4 +1,4 @@
-"""The long runs behind docs/proofs.md: `python -m tests.prove.campaign lemmas|false|neighbours|fuzz`."""
+"""The long runs behind docs/claims/proofs.md: `python -m tests.prove.campaign lemmas|false|neighbours|fuzz`."""
 
 import sys
 import time
@@ -8,8 +8,8 @@ from unittest import mock
 
 from omdcheck.claims import errata
 from omdcheck.language.claim import Claim
-from omdcheck.prove import samples, search
-from omdcheck.prove.attempt import attempt, is_proved
+from omdcheck.verify.prove import samples, search
+from omdcheck.verify.prove.attempt import attempt, is_proved
 from tests.prove import fuzz, hostile, near_misses, python_traps
 from tests.prove.neighbours import LEMMAS, neighbours
 from tests.verify import false_claims

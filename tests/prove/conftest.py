@@ -1,7 +1,7 @@
 import pytest
 
 from omdcheck.finding import Finding
-from omdcheck.prove import with_proof
+from omdcheck.verify.prove import with_proof
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from omdcheck.claims import entropy, general, terms, tsallis
 from omdcheck.cli import app
 from omdcheck.finding import Finding
 from omdcheck.loading import UsageError
-from omdcheck.prove import require_extra, with_proof
+from omdcheck.verify.prove import require_extra, with_proof
 from tests.prove import lemmas
 from tests.prove.neighbours import LEMMAS
 
@@ -196,9 +196,9 @@ def test_one_line_says_why_not(prove, function, why):
 
 
 def test_a_search_ends_after_a_count_of_steps_or_a_time(prove, monkeypatch):
-    monkeypatch.setattr("omdcheck.prove.search.MOST_STEPS", 3)
+    monkeypatch.setattr("omdcheck.verify.prove.search.MOST_STEPS", 3)
     assert prove(lemmas.hoeffding).message.endswith("no proof was found in 3 steps.")
-    monkeypatch.setattr("omdcheck.prove.search.MOST_SECONDS", -1)
+    monkeypatch.setattr("omdcheck.verify.prove.search.MOST_SECONDS", -1)
     assert prove(lemmas.hoeffding).message.endswith("no proof was found in -1 seconds.")
 
 
@@ -220,7 +220,7 @@ def test_only_a_holds_is_changed(prove):
 
 def test_the_example_in_the_manual_gives_what_it_shows(tmp_path, monkeypatch):
     pytest.importorskip("sympy")
-    page = (Path(__file__).parents[2] / "docs/proofs.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/claims/proofs.md").read_text(encoding="utf-8")
     source, command, shown = re.findall(r"^```\w+\n(.*?)\n```", page, re.M | re.S)
     monkeypatch.chdir(tmp_path)
     Path("lemmas.py").write_text(source, encoding="utf-8")

@@ -15,15 +15,15 @@ sympy = pytest.importorskip("sympy")
 from flint import arb, ctx, fmpq
 
 from omdcheck import claim, domains, leq
-from omdcheck.prove import checker, regularizers
-from omdcheck.prove.algebra import Exp, Log, derivative
-from omdcheck.prove.attempt import attempt, is_proved
-from omdcheck.prove.checker import Goal, Proof, Rejected, check
-from omdcheck.prove.intervals import REALS, Interval
-from omdcheck.prove.region import ANY, NONNEGATIVE, POSITIVE, ZERO, Region
-from omdcheck.prove.search import Search
-from omdcheck.prove.terms import Setting, Total
-from omdcheck.prove.trace import trace
+from omdcheck.verify.prove import checker, regularizers
+from omdcheck.verify.prove.algebra import Exp, Log, derivative
+from omdcheck.verify.prove.attempt import attempt, is_proved
+from omdcheck.verify.prove.checker import Goal, Proof, Rejected, check
+from omdcheck.verify.prove.intervals import REALS, Interval
+from omdcheck.verify.prove.region import ANY, NONNEGATIVE, POSITIVE, ZERO, Region
+from omdcheck.verify.prove.search import Search
+from omdcheck.verify.prove.terms import Setting, Total
+from omdcheck.verify.prove.trace import trace
 from tests.prove import campaign, fuzz, hostile, lemmas, neighbours
 
 s, t, w, S = sympy.symbols("s t w S")

@@ -10,7 +10,7 @@ from omdcheck.replay import replay
 def dispatched(tmp_path, monkeypatch):
     """The input that the audit is given for a case with this input."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("omdcheck.audit.replay.replay", lambda id, case: case.input)
+    monkeypatch.setattr("omdcheck.gate.audit.replay.replay", lambda id, case: case.input)
 
     def of(given, **named):
         path = tmp_path / "case.json"

@@ -12,7 +12,7 @@ from omdcheck.language.loss_tables import loss_tables
 from omdcheck.language.regret_runs import Trial
 from omdcheck.language.sampled import Sampled, expected_regret
 from omdcheck.loading import UsageError
-from omdcheck.verify import betting
+from omdcheck.simulate import betting
 from omdcheck.verify.replicas import check
 from tests.statistical.campaign import CLAIMS, cut_to_half
 

@@ -13,8 +13,8 @@ from omdcheck import Separable, claim, domains, eq, expect_refuted, f64, general
 from omdcheck.claims import errata, general, long_runs
 from omdcheck.language.constants import simplest
 from omdcheck.language.deciding import decide
+from omdcheck.verify.checking import check
 from omdcheck.verify.discovery import claims_in
-from omdcheck.verify.search import check
 from omdcheck.verify.settings import SETTINGS
 
 QUICK = SETTINGS["quick"]

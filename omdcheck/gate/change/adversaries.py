@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from omdcheck.judge.interval import Array
-from omdcheck.subjects.script import Script
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.gate.subjects.script import Script
 
 GAPS = {"stochastic": 0.2, "switching": 0.5, "adaptive": 0.8}
 """For each adversary, how much less likely a good arm is to lose than a bad one.

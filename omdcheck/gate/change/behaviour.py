@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.catalog.laws.interval import Array
 from omdcheck.finding import Finding, Listing, Table
 from omdcheck.gate import findings, shrink
 from omdcheck.gate.change import cases, runs
 from omdcheck.gate.change.compare import Comparer, Comparison
 from omdcheck.gate.change.oracle import Oracle
+from omdcheck.gate.judge.oracle import BROKE, Difference
 from omdcheck.gate.session import Session
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.judge.interval import Array
-from omdcheck.judge.oracle import BROKE, Difference
-from omdcheck.subjects import Script
+from omdcheck.gate.subjects import Script
 
 ID = "change.behaviour"
 STATEMENT = "The subject gives what the oracle gives, but for what rounding explains."

@@ -5,15 +5,15 @@ from typing import Literal
 
 import numpy as np
 
+from omdcheck.catalog.laws.allowances import ACCURACY, Accuracy
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.catalog.laws.trace import Trace
 from omdcheck.gate.change.oracle import Oracle
+from omdcheck.gate.judge.oracle import BROKE, DRIFTED, Agreement, Copy, compare, usable_rows
+from omdcheck.gate.judge.oracle_function import compare_call
 from omdcheck.gate.settings import Settings
-from omdcheck.judge.allowances import ACCURACY, Accuracy
-from omdcheck.judge.interval import Array
-from omdcheck.judge.oracle import BROKE, DRIFTED, Agreement, Copy, compare, usable_rows
-from omdcheck.judge.oracle_function import compare_call
-from omdcheck.judge.trace import Trace
-from omdcheck.subjects import Run, Script
-from omdcheck.subjects.script import Parameters
+from omdcheck.gate.subjects import Run, Script
+from omdcheck.gate.subjects.script import Parameters
 
 Departure = Literal["changed", "wrong", "crashed"]
 """The subject gave another answer than the oracle; or one that is not finite; or none."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from omdcheck import loading
 from omdcheck.gate.settings import Settings
+from omdcheck.gate.subjects import Run, Script, Subject, Worker, revision, subject
+from omdcheck.gate.subjects.revision import Root
 from omdcheck.loading import UsageError
-from omdcheck.subjects import Run, Script, Subject, Worker, revision, subject
-from omdcheck.subjects.revision import Root
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from omdcheck.judge.interval import Array
+from omdcheck.catalog.laws.interval import Array
 
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "omdcheck", "text.usetex": False, "font.size": 9}
 _COLOURS = {"old": "#666666", "new": "#1f77b4"}

@@ -6,18 +6,18 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.catalog.laws.interval import Array
 from omdcheck.finding import Finding, Listing, Picture, Table
 from omdcheck.gate.change import adversaries, cases
 from omdcheck.gate.change.oracle import Oracle
+from omdcheck.gate.judge import oracle_regret
+from omdcheck.gate.judge.oracle_regret import FALSE_ALARM, SAMPLE_SIZES, Estimate
 from omdcheck.gate.scripts import ScriptMaker
 from omdcheck.gate.session import Session
 from omdcheck.gate.settings import Settings
-from omdcheck.judge import oracle_regret
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.judge.interval import Array
-from omdcheck.judge.oracle_regret import FALSE_ALARM, SAMPLE_SIZES, Estimate
-from omdcheck.subjects import Run, Script
-from omdcheck.subjects.script import MOST_CELLS, RAREST, Parameters
+from omdcheck.gate.subjects import Run, Script
+from omdcheck.gate.subjects.script import MOST_CELLS, RAREST, Parameters
 
 ID = "change.regret"
 ARMS = 5

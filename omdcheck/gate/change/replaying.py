@@ -10,9 +10,9 @@ from omdcheck.gate.change import behaviour, regret
 from omdcheck.gate.change.oracle import Oracle, opened
 from omdcheck.gate.session import Session
 from omdcheck.gate.settings import MARGIN, MOST_ROUNDS, Settings
+from omdcheck.gate.subjects import revision
+from omdcheck.gate.subjects.parameters import checked_parameters, read_delay, read_integer, read_losses, read_number
 from omdcheck.loading import UsageError
-from omdcheck.subjects import revision
-from omdcheck.subjects.parameters import checked_parameters, read_delay, read_integer, read_losses, read_number
 
 
 def replayed(id: str, case: Case) -> Finding:

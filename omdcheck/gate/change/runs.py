@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate import scenarios
 from omdcheck.gate.scripts import Scenario, ScriptMaker
-from omdcheck.judge.interval import Array
-from omdcheck.subjects import Script, Shape
-from omdcheck.subjects.script import LeastLikelyArm
+from omdcheck.gate.subjects import Script, Shape
+from omdcheck.gate.subjects.script import LeastLikelyArm
 
 MIDDLE_ROUNDS = 700
 """Long enough for a learner to settle on one arm and then on another, and to pass a round number such as 500."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.catalog.laws.outcome import Outcome
+from omdcheck.catalog.laws.trace import Trace
 from omdcheck.gate.trial import Failure, Result, Trial
-from omdcheck.judge.interval import Array
-from omdcheck.judge.outcome import Outcome
-from omdcheck.judge.trace import Trace
 
 NOT_UNIFORM = "The subject does not start from the uniform distribution, so no two arms are known to start alike."
 

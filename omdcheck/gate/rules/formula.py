@@ -1,7 +1,7 @@
 """Does a subject follow its kind's formula, and keep its guarantee? The judge decides, and this puts it in words."""
 
+from omdcheck.catalog.laws.outcome import Outcome
 from omdcheck.gate.trial import Failure, Result, Trial
-from omdcheck.judge.outcome import Outcome
 
 
 def follows_formula(trial: Trial) -> Result:

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from omdcheck.catalog.laws.interval import Array, exactly
+from omdcheck.catalog.laws.outcome import Outcome
+from omdcheck.gate.judge.sampling import drawn_as_reported
 from omdcheck.gate.scenarios import OWN_DRAW_RUNS, SAMPLING_RUNS
+from omdcheck.gate.subjects.script import Samples
 from omdcheck.gate.trial import SAMPLING, Failure, Result, Trial
-from omdcheck.judge.interval import Array, exactly
-from omdcheck.judge.outcome import Outcome
-from omdcheck.judge.sampling import drawn_as_reported
-from omdcheck.subjects.script import Samples
 
 COMPARABLE_ROUNDS = 4
 """Importance weights amplify rounding. So two runs of a right subject are sure to agree only for a few rounds."""

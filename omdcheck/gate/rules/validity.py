@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from omdcheck.catalog.laws.allowances import ACCURACY
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.catalog.laws.outcome import Outcome
 from omdcheck.gate.trial import Failure, Result, Trial
-from omdcheck.judge.allowances import ACCURACY
-from omdcheck.judge.interval import Array
-from omdcheck.judge.outcome import Outcome
 
 
 def finite(trial: Trial) -> Result:

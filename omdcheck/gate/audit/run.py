@@ -1,0 +1,134 @@
+"""One learner's log, together with all that is assumed about it: a trace that the judge can take."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from omdcheck.catalog import LearnerKind
+from omdcheck.catalog.laws.interval import exactly
+from omdcheck.catalog.laws.trace import Trace
+from omdcheck.gate.audit.digits import Precision
+from omdcheck.gate.audit.log import Log
+from omdcheck.gate.audit.model import Model
+from omdcheck.gate.audit.timing import Timing
+from omdcheck.gate.judge.judge import Judge
+from omdcheck.gate.subjects.script import Parameters
+
+_CELLS_AT_ONCE = 30_000
+"""The judge's arrays for this many probabilities stay in the processor's cache."""
+_FEWEST_ROWS = 8
+"""Each part repeats a row of the part before, which is mostly wasted if it has fewer than this."""
+_FIRST_PART = 64
+"""Parts grow from this many rows, so that a search for the rate learns of a poor value cheaply."""
+
+
+@dataclass(frozen=True)
+class Run:
+    log: Log
+    model: Model
+    precision: Precision
+    parameters: Parameters
+    """Those of the model, with `d`, and with the best value so far for the unknown one."""
+    first_round: int = 1
+    """Over 1 it may be a stand-in, so it is never shown."""
+    timing: Timing = field(default_factory=Timing)
+    rows_fitted: int = 0
+    """How many rows the value of the unknown parameter explains, or 0 if they are too few to show a value."""
+
+    def __len__(self) -> int:
+        return len(self.log)
+
+    @property
+    def kind(self) -> LearnerKind:
+        assert self.model.kind, "Only a kind with a formula is given to the judge."
+        return self.model.kind
+
+    @property
+    def d(self) -> int:
+        return len(self.log.labels)
+
+    @property
+    def lacks_rate(self) -> bool:
+        """Whether the user gave no rate, and none fits the whole log."""
+        return self.model.unknown is not None and self.rows_fitted < len(self)
+
+    @property
+    def has_update(self) -> bool:
+        """Whether some judged row has taken in a loss."""
+        arrival = self.timing.arrival
+        return arrival is None or bool(((arrival >= self.timing.trusted) & (arrival < len(self))).any())
+
+    def fits_any_rate(self) -> bool:
+        """Whether no rate shows because no loss so far would move the learner. That is not so if it is stuck."""
+        if not self.lacks_rate or self.rows_conforming() < len(self):
+            return False
+        typical = replace(self, parameters=self.parameters | self.model.parameters)
+        return typical.rows_conforming() == len(self)
+
+    def with_value(self, name: str, value: float) -> "Run":
+        return replace(self, parameters=self.parameters | {name: value})
+
+    def trace(self, start: int, stop: int) -> Trace:
+        """Some rows, each number with its uncertainty."""
+        log = self.log[start:stop]
+        p, p_error = self.precision.of_probabilities(log.p if log.is_full else log.p[:, 0], self.precision.p)
+        loss_error = self.precision.feedback_error(log.feedback)
+        arrival = self.timing.arrival
+        return Trace(
+            p=p,
+            losses=np.where(log.is_lost, 0, log.losses),
+            arms=log.arms,
+            p_error=p_error,
+            loss_error=None if loss_error is None else np.where(log.is_lost, 0, loss_error),
+            arrival=None if arrival is None else arrival[start:stop] - start,
+            counts_draws=bool(self.timing.counts_draws),
+        )
+
+    def parts(self, start: int, stop: int) -> Iterator[tuple[int, Trace]]:
+        """Some rows in parts, each with the number of its first row."""
+        most = max(_CELLS_AT_ONCE // self.d, _FEWEST_ROWS)
+        size = min(_FIRST_PART, most)
+        while start < stop:
+            yield start, self.trace(start, min(start + size, stop))
+            start += size
+            size = min(2 * size, most)
+
+    def judged_parts(self, stop: int) -> Iterator[tuple[int, Trace]]:
+        """What is fed to the judge, up to a row."""
+        return self.parts(self.timing.trusted, stop)
+
+    def judge(self) -> Judge:
+        """A new judge, ready for the first of `judged_parts`."""
+        judge = Judge(self.kind, self.parameters, self.model.accuracy, self.first_round)
+        for _, part in self.parts(0, self.timing.trusted):
+            judge.trust(part)
+        return judge
+
+    def rows_conforming(self) -> int:
+        """The number of rows before the first bad one."""
+        judge = self.judge()
+        for _, part in self.judged_parts(len(self)):
+            judge.feed(part)
+            if judge.conformance.violation:
+                return judge.conformance.violation.row
+        return len(self)
+
+    def first_invalid_row(self, stop: int) -> int | None:
+        """The first row before `stop` whose probabilities are not a distribution."""
+        slack = self.d * self.model.accuracy.of_sum(1)  # An unknown algorithm may have an absolute error in each arm.
+        for start, part in self.parts(0, stop):
+            p = exactly(part.p).widened(part.p_error)
+            sums_to_one = (p.low.sum(axis=1) <= 1 + slack) & (p.high.sum(axis=1) >= 1 - slack)
+            is_valid = sums_to_one & (part.p.min(axis=1) >= -slack)
+            if not is_valid.all():
+                return start + int(is_valid.argmin())
+        return None
+
+    def first_invalid_trusted_row(self) -> int | None:
+        """The rows that are taken on trust in mid-run need follow from nothing, but they must be distributions."""
+        return self.first_invalid_row(max(self.timing.trusted, 1)) if self.first_round > 1 else None
+
+    def moves(self, stop: int) -> int:
+        """How often the probabilities change in the judged rows before `stop`."""
+        return len(self.log[self.timing.trusted : stop].changes())

@@ -1,0 +1,100 @@
+"""A glance at a formula on a few points. It steers the search away from what is false, and proves nothing."""
+
+import math
+import operator
+import random
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from omdcheck.verify.prove.algebra import CACHED, Exp, Expr
+from omdcheck.verify.prove.intervals import BITS, Interval
+from omdcheck.verify.prove.region import Region, Signs
+
+POINTS = 32
+SPECIAL_POINTS = 8
+DRAWS = 8 * POINTS
+"""Points that break a fact are drawn again, up to this many in all."""
+FAR = 1000
+"""Stands in for an infinite end."""
+DECADES = 6
+"""How close to an end, or to 0, the points go."""
+
+Point = dict[Expr, Any]
+"""Balls for the variables, and for each formula that has been evaluated there."""
+
+
+@lru_cache(CACHED)
+def seen_signs(expr: Expr, region: Region) -> Signs:
+    """The signs of the formula at the points, where they are certain."""
+    with ctx.workprec(BITS):
+        return frozenset(sign for point in _points(region) if (sign := _sign(expr, point)) is not None)
+
+
+def falls_from(a: Expr, t: Expr, slope: Expr, region: Region) -> bool:
+    """Whether, at some point, a formula with this slope in t falls as t moves away from a."""
+    with ctx.workprec(BITS):
+        return any((point[t] - _value(a, point)) * _value(slope, point) < 0 for point in _points(region))
+
+
+@lru_cache(maxsize=256)
+def _points(region: Region) -> list[Point]:
+    generator = random.Random(0)
+    points: list[Point] = []
+    for draw in range(DRAWS):
+        pick = _special_number if draw < SPECIAL_POINTS else _number
+        point = {variable: pick(generator, interval) for variable, interval in region.intervals}
+        if all(_sign(fact, point) in signs for fact, signs in region.facts):
+            points.append(point)
+        if len(points) == POINTS:
+            break
+    return points
+
+
+def _special_number(generator: random.Random, interval: Interval) -> Any:
+    """Where sides tend to meet."""
+    numbers = [Fraction(0), Fraction(1), interval.low, interval.high]
+    inside = [number for number in numbers if isinstance(number, Fraction) and number in interval]
+    return _ball(generator.choice(inside)) if inside else _number(generator, interval)
+
+
+def _number(generator: random.Random, interval: Interval) -> Any:
+    low = _ball(interval.low if interval.low > -math.inf else min(interval.high, 0) - FAR)
+    high = _ball(interval.high if interval.high < math.inf else max(interval.low, 0) + FAR)
+    small = 10 ** (-DECADES * generator.random() ** 2)
+    way = generator.randrange(4)
+    if way == 0:
+        return low + (high - low) * small
+    if way == 1:
+        return high - (high - low) * small
+    modest = arb(generator.choice((-3, 3)) * small)
+    if way == 2 and low < modest < high:
+        return modest
+    return low + (high - low) * generator.random()
+
+
+def _ball(number: Fraction | float) -> Any:
+    return arb(fmpq(*number.as_integer_ratio()))
+
+
+def _sign(expr: Expr, point: Point) -> int | None:
+    value = _value(expr, point)
+    return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
+
+
+def _value(expr: Expr, point: Point) -> Any:
+    if expr not in point:
+        values = [_value(argument, point) for argument in expr.args]
+        if expr.is_Rational:
+            point[expr] = arb(fmpq(expr.p, expr.q))
+        elif expr.is_Pow:
+            point[expr] = values[0] ** int(expr.exp)
+        elif expr.is_Add or expr.is_Mul:
+            point[expr] = reduce(operator.add if expr.is_Add else operator.mul, values)
+        elif expr.is_Function:
+            point[expr] = values[0].exp() if isinstance(expr, Exp) else values[0].log()
+        else:
+            point[expr] = arb.nan()
+    return point[expr]

@@ -1,0 +1,87 @@
+"""The cases that ball arithmetic has decided in one search, and what they add up to."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from omdcheck.language.deciding import Decision, Outcome
+from omdcheck.language.definition import Definition, Inputs
+from omdcheck.language.domain import Box, Sizes
+from omdcheck.verify.search.long_runs import Rise
+from omdcheck.verify.search.shrink import complexity
+
+CASE_PRICE = 200
+"""Of making a case, and of keeping its decision."""
+MOST_OVERRUN = 1e6
+"""A stage decides its least number of cases even past its budget, unless that takes a second more."""
+LEAST_INSIDE = 0.02
+LEAST_DECIDED = 5
+"""With a smaller share of random cases in its domain, or fewer decided, a claim has not been put to the test."""
+
+
+@dataclass
+class Evidence:
+    claim: Definition
+    decisions: list[Decision] = field(default_factory=list)
+    ranked: int = 0
+    """How many cases in the domain float64 has ranked."""
+    share_inside: float = 1
+    ranked_sizes: list[Sizes] = field(default_factory=list)
+    rise: Rise | None = None
+    was_cut_short: bool = False
+    """Whether cases were so costly that some stage decided fewer than its least number."""
+
+    def examine(self, cases: Iterable[Inputs], how: Callable[[Inputs], Decision], work: float, least: int) -> None:
+        """Decide cases in turn, until the work is spent."""
+        spent = 0.0
+        for done, case in enumerate(cases):
+            if spent >= work and done >= least:
+                return
+            if spent >= work + MOST_OVERRUN:
+                self.was_cut_short = True
+                return
+            self.decisions.append(how(case))
+            spent += self.decisions[-1].cost + CASE_PRICE
+
+    def having(self, outcome: Outcome) -> list[Decision]:
+        """The simplest first."""
+        found = [each for each in self.decisions if each.outcome == outcome]
+        return sorted(found, key=lambda each: complexity(self.claim, each.case))
+
+    def count(self, *outcomes: Outcome) -> int:
+        return sum(each.outcome in outcomes for each in self.decisions)
+
+    @property
+    def decided(self) -> list[Decision]:
+        return [each for each in self.decisions if each.is_decided]
+
+    @property
+    def cases(self) -> int:
+        return max(self.ranked, len(self.decided))
+
+    @property
+    def reached(self) -> Sizes:
+        """The largest d, T and n at which some case was in the domain."""
+        tried = [*self.ranked_sizes, *(self.claim.sizes(each.case) for each in self.decided)]
+        return {axis: max(sizes[axis] for sizes in tried) for axis in (tried[0] if tried else ())}
+
+    @property
+    def trivial(self) -> int:
+        """How many of the decided cases met their equations only because their numbers repeat."""
+        return sum(self._is_trivial(each) for each in self.decided)
+
+    def _is_trivial(self, decision: Decision) -> bool:
+        """x = y meets ⟨x, g⟩ = ⟨y, g⟩, and says nothing. An equation such as a = b accounts for one repeat."""
+        if not decision.equations or decision.was_moved:
+            return False
+        boxes = [name for name, domain in self.claim.domains.items() if isinstance(domain, Box)]
+        numbers = np.concatenate([[0.0], *(np.ravel(decision.case[name]) for name in boxes)])
+        return len(numbers) - len(np.unique(numbers)) > decision.equations
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether the claim has been put to the test."""
+        decided = self.count("true", "tie")
+        is_broad = self.share_inside >= LEAST_INSIDE and decided >= (1 if self.was_cut_short else LEAST_DECIDED)
+        return is_broad and decided > self.trivial
