@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from omdcheck import accuracy, f64, mp
-from properties.test_bad_input import refused
-from properties.test_learners import assert_same_run, play
-from properties.test_twins import RECIPES, each_recipe
+from tests.reference.test_bad_input import refused
+from tests.reference.test_learners import assert_same_run, play
+from tests.reference.test_twins import RECIPES, each_recipe
 
 both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
 PRIOR = [0.25, 0.4, 0.35]

@@ -9,8 +9,8 @@ import pytest
 
 from omdcheck import accuracy, f64, mp
 from omdcheck.f64.learner import Bandit
-from properties.test_learners import LEARNERS, assert_same_run, falling, play
-from properties.test_references import assert_same
+from tests.reference.test_learners import LEARNERS, assert_same_run, falling, play
+from tests.reference.test_references import assert_same
 
 BOXED = f64.Simplex(0.25, 0.4)
 RECIPES = [

@@ -8,8 +8,8 @@ import pytest
 
 from omdcheck import f64, mp
 from omdcheck.f64.learner import Bandit
-from properties.test_deployed import each_quick, make, normalised
-from properties.test_learners import assert_same_run
+from tests.reference.test_deployed import each_quick, make, normalised
+from tests.reference.test_learners import assert_same_run
 
 
 class Implicit:

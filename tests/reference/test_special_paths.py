@@ -12,7 +12,7 @@ from omdcheck import ConvergenceError, DomainError, accuracy, f64, strategies
 from omdcheck.f64 import projection, simplex
 from omdcheck.f64.arrays import quietly
 from omdcheck.f64.learner import WIDE, Bandit, running_sums
-from properties.inputs import dimensions, positive_vectors
+from tests.reference.inputs import dimensions, positive_vectors
 
 LIMIT = 2 * accuracy.EXPONENTIAL.relative
 """Between two results that are each within the limit of the truth."""

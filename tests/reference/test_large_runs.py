@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from omdcheck import accuracy, f64, mp
-from properties.test_learners import LEARNERS, assert_same_run, falling, play
+from tests.reference.test_learners import LEARNERS, assert_same_run, falling, play
 
 
 def recipe(name, d):

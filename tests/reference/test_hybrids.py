@@ -15,10 +15,10 @@ from omdcheck.f64 import roots
 from omdcheck.mp import inverse
 from omdcheck.mp.balls import TooWide, working_at
 from omdcheck.mp.context import current, formula
-from properties.inputs import hybrids, nearby, positive_vectors, steps
-from properties.test_bad_input import refused
-from properties.test_balls import assert_encloses
-from properties.test_references import assert_same
+from tests.reference.inputs import hybrids, nearby, positive_vectors, steps
+from tests.reference.test_bad_input import refused
+from tests.reference.test_balls import assert_encloses
+from tests.reference.test_references import assert_same
 
 both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
 fewer = settings(max_examples=settings().max_examples // 5)

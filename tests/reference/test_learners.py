@@ -19,7 +19,7 @@ from hypothesis.stateful import (
 
 from omdcheck import DomainError, accuracy, f64, mp, strategies
 from omdcheck.inputs import SMALLEST_PROBABILITY
-from properties.inputs import hybrids, priors
+from tests.reference.inputs import hybrids, priors
 
 
 def falling(t):

@@ -7,7 +7,7 @@ import pytest
 
 from omdcheck import ConvergenceError, DomainError, Separable, accuracy, f64, mp
 from omdcheck.mp import context
-from properties.test_references import assert_same
+from tests.reference.test_references import assert_same
 
 ORDERS = [1e-6, 0.3, 0.5, 0.9, 1 - 1e-12, 1]
 PSIS = [f64.NegativeEntropy(), f64.LogBarrier(), f64.Euclidean(), *map(f64.Tsallis, ORDERS)]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omdcheck import DomainError, accuracy, f64, mp, strategies
-from properties.inputs import dimensions, nearby, positive_vectors, steps
+from tests.reference.inputs import dimensions, nearby, positive_vectors, steps
 
 
 @pytest.mark.parametrize("method", ["value", "grad", "hess_diag"])
