@@ -8,13 +8,15 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+from omdcheck import loading
 from omdcheck.loading import UsageError
 
 FORMAT = 1
 """The version of `case.json` and `summary.json`."""
 
+T = TypeVar("T")
 Verdict = Literal[
     "holds", "proved", "refuted", "mismatch", "undecided", "wrong", "changed", "fragile", "crashed", "known", "skipped"
 ]
@@ -45,7 +47,54 @@ class Case:
     source: str
     """`FILE.py:NAME` or `module:NAME`; for a program, its command line; for a log, its path; for a test, its id."""
     input: dict[str, Any]
+    """What the job's own `replay` reads. If the source was compared with other code, `against` names that."""
     is_command: bool = False
+    trusts_oracle: bool = False
+    """Whether the user named `against` for this replay. It is never stored, since a file cannot vouch for itself."""
+
+    def untrusted(self) -> dict[str, str]:
+        """What the user must name to replay it, by the option that names it.
+
+        A case may come from someone else. On its own word it opens only omdcheck's code and files under the current
+        directory. It may also name a git revision, which the gate runs if that is in the repository's own history.
+        """
+        names = {}
+        if self.is_command:
+            names["--command"] = self.source
+        elif not self._has_trusted_source():
+            names["--source"] = self.source
+        if self.oracle is not None:
+            is_revision = self.kind == "gate" and self.oracle.startswith("git:")
+            if not (is_revision or loading.trusted(self.oracle)):
+                names["--against"] = self.oracle
+        return names
+
+    def _has_trusted_source(self) -> bool:
+        if self.kind == "test":
+            file = self.source.partition("::")[0]
+            return file.endswith(".py") and loading.is_local(file)
+        return loading.is_local(self.source) if self.kind == "audit" else loading.trusted(self.source)
+
+    @property
+    def oracle(self) -> str | None:
+        """The code that the source was compared with, if any. A claim may have an argument of the same name."""
+        if self.kind not in ("gate", "audit") or self.input.get("against") is None:
+            return None
+        return self.read("against", str)
+
+    def read(self, name: str, expected: type[T]) -> T:
+        """A field of the input, which must be there and have this type."""
+        value = self.input.get(name)
+        if not isinstance(value, expected):
+            raise MalformedCase(f"`{name}` is missing, or is no {expected.__name__}.")
+        return value
+
+
+class MalformedCase(UsageError):
+    """The input of a stored case is not one that omdcheck writes."""
+
+    def __str__(self) -> str:
+        return f"The input of this case is malformed: {super().__str__()}"
 
 
 @dataclass(frozen=True)
@@ -55,6 +104,8 @@ class Table:
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    cites: tuple[str, ...] = ()
+    """The ids of other checks that it names, such as the lemmas of a proof. The page makes each mention a link."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +116,8 @@ class Listing:
     text: str
     filename: str | None = None
     """If given, the text is also saved under this name beside `case.json`."""
+    cites: tuple[str, ...] = ()
+    """The ids of other checks that it names, such as the lemmas of a proof. The page makes each mention a link."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +158,7 @@ class Finding:
     figures: dict[str, Any] = field(default_factory=dict)
     """More JSON fields for this check's entry in `summary.json`."""
     warning: str = ""
-    """A failure that the released version would not have counted. The check passes, unless `--strict` is given."""
+    """A doubt about a pass, such as a search that stopped short. The check passes, unless `--strict` is given."""
     section: str = ""
     """The heading under which reports list it."""
     fault: str = ""
@@ -117,6 +170,10 @@ class Finding:
     """The failing input as a user would paste it. Where it is empty, reports show the input of the case."""
     seconds: float = field(default=0.0, compare=False)
     """How long the check took. Only `junit.xml` holds it, so that the other files depend on the seed alone."""
+    notes: tuple[str, ...] = ()
+    """What a reader of the verdict alone must not miss, such as the condition of a proof. Each is one short line."""
+    featured: str = ""
+    """The name of the property that it states, if the page is to lead with that."""
 
     @property
     def shown_verdict(self) -> str:
@@ -140,6 +197,7 @@ class Finding:
             ("Expected" if self.is_alarming else "Statement", self.statement),
             ("Found", "" if self.message == self.warning else self.message),
             ("Warning", self.warning),
+            *(("Note", note) for note in self.notes),
             ("Input", self.shown_input or self._stored_input()),
         ]
         return [(label, printable(text).strip()) for label, text in labelled if text.strip()]

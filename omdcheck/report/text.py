@@ -87,13 +87,8 @@ def command(finding: Finding, case_path: Path | None) -> str | None:
         return finding.rerun
     path = loading.portable(case_path)
     words = ["omdcheck", "replay", f"./{path}" if path.startswith("-") else path]
-    if finding.case.is_command:
-        words += ["--command", finding.case.source]
-    elif not (loading.is_local if finding.case.kind == "audit" else loading.trusted)(finding.case.source):
-        words += ["--source", finding.case.source]
-    oracle = finding.case.input.get("against") if finding.case.kind in ("gate", "audit") else None
-    if isinstance(oracle, str) and not oracle.startswith("git:") and not loading.trusted(oracle):
-        words += ["--against", oracle]
+    for option, name in finding.case.untrusted().items():
+        words += [option, name]
     return shlex.join(words)
 
 

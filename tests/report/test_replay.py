@@ -22,7 +22,8 @@ def dispatched(tmp_path, monkeypatch):
 
 def test_only_the_user_can_vouch_for_an_oracle(dispatched):
     stored = {"against": "theirs:A", "against_named_by_user": True}
-    assert dispatched(stored) == {"against": "theirs:A"}
+    with pytest.raises(UsageError, match="--against theirs:A"):
+        dispatched(stored)
     assert dispatched(stored, against="mine:B") == {"against": "mine:B", "against_named_by_user": True}
 
 
