@@ -1,9 +1,11 @@
 """Where a claim's arguments range.
 
 The vectors of one case share a dimension `d`, its sequences a number of rounds `T`, and its matrices a number of rows
-`n`. Each can be given on any one argument, as a number or as a range such as `(2, 5)`. `(1, None)` means every size.
+`n`. Each can be given on any one argument, as a number or as a range such as `(2, 5)`. A claim that states no
+T is about every T from 1, and one that states no d about every d from 2. An end of `np.inf` means no bound.
 """
 
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -11,14 +13,16 @@ from omdcheck import sampling
 from omdcheck.f64.regularizers import Regularizer
 from omdcheck.inputs import exact_fraction
 from omdcheck.inputs import integer as _integer
+from omdcheck.language.ball_domain import InBall
 from omdcheck.language.constants import DOUBT, simple_readings
 from omdcheck.language.definition import LARGEST
-from omdcheck.language.domain import Box, Domain, FeasibleSets, Options, Points, Range, Regularizers
+from omdcheck.language.domain import Domain, FeasibleSets, Options, Points, Range, Reals, Regularizers
 from omdcheck.language.reference import name_of
 from omdcheck.language.separable import OwnRegularizer
 
 __all__ = [
     "arm",
+    "ball",
     "choice",
     "feasible_set",
     "integer",
@@ -33,7 +37,10 @@ __all__ = [
 
 LARGEST_END = 1e300
 """So that the width of a range is a float."""
-_Size = int | tuple[int, int | None] | None
+LARGEST_RADIUS = 1e150
+"""So that its square is a float."""
+LARGEST_INTEGER = 10**18
+_Size = int | tuple[int, int | float | None] | None
 _BUILT_IN = ("NegativeEntropy", "Euclidean", "LogBarrier", "Tsallis")
 
 
@@ -53,14 +60,25 @@ def simplex(*, boundary: bool = False, d: _Size = None) -> Domain:
     return Points(low=low, high=LARGEST_END, boundary=boundary, axes=("d",), d=_range("d", d))
 
 
+def ball(radius: Any = 1, norm: int = 2, *, d: _Size = None) -> Domain:
+    """A vector whose 1-norm or 2-norm is at most the radius. The search reaches the boundary exactly."""
+    if norm not in (1, 2) or not 0 < radius <= LARGEST_RADIUS:
+        raise ValueError(f"A ball needs a norm of 1 or 2 and 0 < radius ≤ 1e150, got {norm!r} and {radius!r}.")
+    inner, outer = _enclosure(radius)
+    reach = 2 * float(inner)
+    return InBall(
+        low=-reach, high=reach, ends=(-outer, outer), radius=inner, norm=int(norm), axes=("d",), d=_range("d", d)
+    )
+
+
 def sequence(low: Any, high: Any, *, T: _Size = None, d: _Size = None) -> Domain:
-    """A loss vector for each round, with coordinates in [low, high]. `T=(1, None)` means every T."""
-    return _box(low, high, axes=("T", "d"), d=_range("d", d), T=_range("T", T))
+    """A loss vector for each round, with coordinates in [low, high]."""
+    return _box(low, high, axes=("T", "d"), d=_range("d", d), T=_range("T", T) or (1, None))
 
 
 def series(low: Any, high: Any, *, T: _Size = None) -> Domain:
     """A number in [low, high] for each round, such as a rate, or a coin for `m.draw`."""
-    return _box(low, high, axes=("T",), T=_range("T", T))
+    return _box(low, high, axes=("T",), T=_range("T", T) or (1, None))
 
 
 def matrix(low: Any, high: Any, n: _Size = None, *, d: _Size = None) -> Domain:
@@ -68,10 +86,15 @@ def matrix(low: Any, high: Any, n: _Size = None, *, d: _Size = None) -> Domain:
     return _box(low, high, axes=("n", "d"), d=_range("d", d), n=_range("n", n))
 
 
-def integer(low: int, high: int) -> Domain:
-    """A Python integer from low to high, both included."""
-    low = _integer("low", low, -(10**18), 10**18)
-    return Options(values=range(low, _integer("high", high, low, 10**18) + 1))
+def integer(low: int | float | None, high: int | float | None) -> Domain:
+    """A Python integer from low to high, both included. An end of `None` means no bound."""
+    has_low, has_high = low not in (None, -math.inf), high not in (None, math.inf)
+    least = _integer("low", low, -LARGEST_INTEGER, LARGEST_INTEGER) if has_low else -2 * LARGEST_INTEGER
+    greatest = (
+        _integer("high", high, max(least, -LARGEST_INTEGER), LARGEST_INTEGER) if has_high else 2 * LARGEST_INTEGER
+    )
+    ends = Fraction(least) if has_low else -math.inf, Fraction(greatest) if has_high else math.inf
+    return Options(values=range(least, greatest + 1), ends=ends)
 
 
 def arm() -> Domain:
@@ -107,13 +130,17 @@ def feasible_set() -> Domain:
 
 def _box(low: Any, high: Any, **shape: Any) -> Domain:
     low, high = (exact_fraction(end) if isinstance(end, Fraction) else end for end in (low, high))
-    if not -LARGEST_END <= low <= high <= LARGEST_END:
-        raise ValueError(f"A domain needs −1e300 ≤ low ≤ high ≤ 1e300, got low = {low!r} and high = {high!r}.")
-    (lowest, low_inside), (high_inside, highest) = _enclosure(low), _enclosure(high)
+    bounds = [end for end, no_bound in ((low, -math.inf), (high, math.inf)) if end != no_bound]
+    if not (low <= high and all(abs(end) <= LARGEST_END for end in bounds)):
+        raise ValueError(
+            f"A domain needs low ≤ high, each within ±1e300 or else no bound, got low = {low!r} and high = {high!r}."
+        )
+    lowest, low_inside = (-math.inf, -math.inf) if low == -math.inf else _enclosure(low)
+    high_inside, highest = (math.inf, math.inf) if high == math.inf else _enclosure(high)
     least, greatest = sampling.inward(low_inside, high_inside)
     if least > greatest:
         raise ValueError(f"No float lies in [{low}, {high}]. Write the number in the claim, or use domains.choice.")
-    return Box(low=least, high=greatest, ends=(lowest, highest), **shape)
+    return Reals(low=least, high=greatest, ends=(lowest, highest), **shape)
 
 
 def _enclosure(end: Any) -> tuple[Fraction, Fraction]:
@@ -131,4 +158,4 @@ def _range(name: str, size: _Size) -> Range | None:
     largest = LARGEST[name]
     low, high = size if isinstance(size, tuple | list) else (size, size)
     low = _integer(name, low, 1, largest)
-    return low, None if high is None else _integer(name, high, low, largest)
+    return low, None if high in (None, math.inf) else _integer(name, high, low, largest)

@@ -9,12 +9,48 @@ from omdcheck.f64.arrays import Array
 
 DECADES = 40
 """How far below the largest size a log scale reaches, where the domain runs to 0 and so gives it no end."""
+WIDE = 1e12
+"""A range wider than this is also sampled at every scale about its point nearest to 0, most of all at ordinary ones."""
 TINY = 1e-100
 """The least weight of a simplex point that is not on the boundary."""
 
 
+def nearest_to_zero(low: float, high: float) -> float:
+    return min(max(0.0, low), high)
+
+
+def searched(low: float, high: float) -> tuple[float, float]:
+    """The range, with an end at ±∞ brought in to where the log scale stops."""
+    far = min(10.0**DECADES * max(abs(nearest_to_zero(low, high)), 1), 1e305)
+    return low if math.isfinite(low) else -far, high if math.isfinite(high) else far
+
+
 def numbers(rng: np.random.Generator, low: float, high: float, shape: tuple[int, ...]) -> Array:
     """Numbers in [low, high]: uniform, on a log scale, at and near the ends, tied, nearly tied and one-hot."""
+    if high - low <= WIDE:
+        return _bounded_numbers(rng, low, high, shape)
+    rest = nearest_to_zero(low, high)
+    unit = _bounded_numbers(rng, -float(low < rest), float(high > rest), shape)
+    x = (rest + unit * scales(rng, shape[-1]) * max(abs(rest), 1)).clip(*searched(low, high))
+    if math.isinf(high - low):
+        return x
+    return np.where(rng.random(shape[-1]) < 0.5, x, _bounded_numbers(rng, low, high, shape))
+
+
+def scales(rng: np.random.Generator, n: int) -> Array:
+    """Sizes from 1 up on a log scale. Half are below 100."""
+    return 10 ** (DECADES * rng.random(n) ** 4.5)
+
+
+def unbounded_integer(rng: np.random.Generator, low: int, high: int) -> int:
+    """An integer whose distance from the one nearest to 0 is on a log scale."""
+    rest = min(max(0, low), high)
+    end = [end for end in (low, high) if end != rest][rng.integers(-1, 1)]
+    distance = int((abs(end - rest) + 1) ** (rng.random() ** 3)) - 1
+    return min(max(rest + distance * (1 if end > rest else -1), low), high)
+
+
+def _bounded_numbers(rng: np.random.Generator, low: float, high: float, shape: tuple[int, ...]) -> Array:
     x = rng.uniform(low, high, shape)
     half = shape[-1] // 2 if shape[-1] > 1 else int(rng.integers(2))
     x[..., :half] = _hard_numbers(rng, low, high, (*shape[:-1], half))
@@ -23,7 +59,7 @@ def numbers(rng: np.random.Generator, low: float, high: float, shape: tuple[int,
 
 
 def _hard_numbers(rng: np.random.Generator, low: float, high: float, shape: tuple[int, ...]) -> Array:
-    n, rest = shape[-1], min(max(0, low), high)
+    n, rest = shape[-1], nearest_to_zero(low, high)
     end = np.where(rng.random(shape) < 0.5, low, high)
     plain = rng.uniform(low, high, shape)
     # The log scale runs from each end to the point nearest to 0, and is shared by a case or is each coordinate's own.
@@ -74,16 +110,18 @@ def moved(rng: np.random.Generator, x: Array, low: float, high: float) -> Array:
     """Each case moved within [low, high], by a step of any size from the whole range down to rounding."""
     n = x.shape[-1]
     step = 10 ** (0.5 - 10 * rng.random(n) ** 2) * rng.standard_normal(x.shape)
+    width = high - low if high - low <= WIDE else 1 + abs(x).reshape(-1, n).max(0)
+    ends = [end for end in (low, 0, high) if math.isfinite(end)]
     kinds = [
         x,
-        x + step * (high - low),
+        x + step * width,
         x * np.exp(3 * step),
         x * np.exp(3 * step.reshape(-1, n)[0]),
-        np.where(rng.random(x.shape) < 0.5, rng.choice([low, 0, high], n), x),
+        np.where(rng.random(x.shape) < 0.5, rng.choice(ends, n), x),
         x + (x.mean(-2, keepdims=True) - x) * rng.random(n) if x.ndim > 1 else x + step * x,
     ]
     chosen = np.choose(rng.choice(len(kinds), n, p=[0.25, 0.2, 0.25, 0.15, 0.05, 0.1]), kinds)
-    return np.where(rng.random(x.shape) < rng.choice([0.3, 1], n), chosen, x).clip(low, high)
+    return np.where(rng.random(x.shape) < rng.choice([0.3, 1], n), chosen, x).clip(*searched(low, high))
 
 
 def floor_and_cap(rng: np.random.Generator, d: int) -> tuple[float, float]:
@@ -96,7 +134,7 @@ def floor_and_cap(rng: np.random.Generator, d: int) -> tuple[float, float]:
     return float(floor), float(np.clip(cap, tightest_cap, 1))
 
 
-def inward(low: Fraction, high: Fraction) -> tuple[float, float]:
+def inward(low: Fraction | float, high: Fraction | float) -> tuple[float, float]:
     """The least and the greatest float in [low, high]. The float 0.1 is not in [0, 1/10]."""
     a, b = float(low), float(high)
     return (a if a >= low else math.nextafter(a, math.inf)), (b if b <= high else math.nextafter(b, -math.inf))

@@ -28,16 +28,18 @@ def dimensions(low: int = 1, high: int = 16) -> st.SearchStrategy[int]:
 
 def numbers(low: float, high: float) -> st.SearchStrategy[float]:
     """Floats in [low, high], on a linear and a log scale, and the ends."""
+    least, greatest = sampling.searched(low, high)
     return st.one_of(
-        st.floats(low, high, allow_subnormal=0 < min(abs(low), abs(high)) < 1e-307).map(lambda x: x + 0.0),
+        st.floats(least, greatest, allow_subnormal=0 < min(abs(low), abs(high)) < 1e-307).map(lambda x: x + 0.0),
         seeded(sampling.numbers, low, high, (1,)),
-        st.sampled_from([float(low), float(high)]),
+        st.sampled_from([float(end) for end in (low, high) if math.isfinite(end)] or [0.0]),
     )
 
 
 def rates(low: float = 1e-12, high: float = 1e6) -> st.SearchStrategy[float]:
     """η on a log scale, from tiny to huge."""
-    return numbers(low, high) | st.floats(math.log(low), math.log(high)).map(lambda t: min(max(math.exp(t), low), high))
+    logarithms = st.floats(*map(math.log, sampling.searched(low, high)))
+    return numbers(low, high) | logarithms.map(lambda t: min(max(math.exp(t), low), high))
 
 
 def losses(d: int, low: float = 0, high: float = 1) -> st.SearchStrategy[list[float]]:

@@ -34,12 +34,11 @@ class Examine:
     def __call__(self, claim: "Claim | Sampled") -> Finding:
         from omdcheck.language.claim import Claim
         from omdcheck.verify import checking as search
-        from omdcheck.verify import prove, threshold
+        from omdcheck.verify import threshold
 
         if self.threshold and isinstance(claim, Claim):
             return threshold.find(claim, self.threshold, self.seed, self.settings, self.strict)
-        finding = search.check(claim, self.seed, self.settings, strict=self.strict)
-        return prove.with_proof(claim, finding) if self.prove and isinstance(claim, Claim) else finding
+        return search.check(claim, self.seed, self.settings, strict=self.strict, prove=self.prove)
 
 
 def verify(

@@ -28,6 +28,8 @@ from omdcheck.language.writing import shortened, written
 Sizes = dict[str, int]
 """`d`, the number of coordinates, `T`, the number of rounds, and `n`, the number of rows of a matrix."""
 Range = tuple[int, int | None]
+End = Fraction | float
+"""An end of a range. It is a float only where it is ±∞."""
 SHORT = (0, 0.25, 0.5, 0.75, 1, 2, 3, 4, 8, 10, 20, 100)
 """The numbers that one would try on paper."""
 SUM_ERROR = 1e-12
@@ -80,14 +82,19 @@ class Domain(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Box(Domain):
+class Reals(Domain):
     """Real numbers in [low, high]: one, or an array of them."""
 
     low: float
     high: float
-    """The least and the greatest float of the range."""
-    ends: tuple[Fraction, Fraction] | None = None
+    """The least and the greatest float of the range, or ±∞ on a side with no bound. Every value is finite."""
+    ends: tuple[End, End] | None = None
     """The range as it was stated. An end that Python had rounded is moved outward by its doubt."""
+
+    @property
+    def searched(self) -> tuple[float, float]:
+        """The ends of the part that a search covers, which are finite."""
+        return sampling.searched(self.low, self.high)
 
     def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]:
         if not self.axes:
@@ -105,7 +112,7 @@ class Box(Domain):
     def short(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Array:
         """A sample of the numbers that one would write on paper."""
         inside = [x for x in (*SHORT, *(-x for x in SHORT[1:])) if self.low <= x <= self.high]
-        return rng.choice(np.array(inside or [self.low, self.high], float), (*[sizes[axis] for axis in self.axes], n))
+        return rng.choice(np.array(inside or self.searched, float), (*[sizes[axis] for axis in self.axes], n))
 
     def moved(self, rng: np.random.Generator, values: Array) -> Array:
         return sampling.moved(rng, values, self.low, self.high)
@@ -118,14 +125,14 @@ class Box(Domain):
         return np.minimum(np.minimum(values - self.low, self.high - values), abs(values))
 
     def kept_inside(self, values: Array) -> Array:
-        return values.clip(self.low, self.high)
+        return values.clip(*self.searched)
 
     def at(self, values: Array, lane: int) -> Any:
         return values[..., min(lane, values.shape[-1] - 1)].tolist()
 
     def contains(self, value: Any, sizes: Sizes) -> bool:
         x = np.array(value, dtype=float)
-        return bool(((x >= self.low) & (x <= self.high)).all())
+        return bool((np.isfinite(x) & (x >= self.low) & (x <= self.high)).all())
 
     def simpler(self, value: Any) -> Iterator[Any]:
         if isinstance(value, Patterned):
@@ -154,8 +161,11 @@ class Box(Domain):
         return x.tolist()
 
 
+Box = Reals
+
+
 @dataclass(frozen=True, kw_only=True)
-class Points(Box):
+class Points(Reals):
     """Points of the simplex. A value is weights, which are divided by their sum in the arithmetic at hand."""
 
     boundary: bool
@@ -235,7 +245,9 @@ class Options(Domain):
     """One of a few plain values, the simplest first."""
 
     values: range | tuple[Any, ...] | None
-    """None for the arms, from 0 to d − 1."""
+    """None for the arms, from 0 to d − 1. Where integers have no bound, these are the ones that a search covers."""
+    ends: tuple[End, End] | None = None
+    """A range of integers as it was stated."""
 
     def _among(self, sizes: Sizes) -> Any:
         return range(sizes["d"]) if self.values is None else self.values
@@ -246,6 +258,8 @@ class Options(Domain):
 
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Any:
         values = self._among(sizes)
+        if self.ends and not all(map(math.isfinite, self.ends)):
+            return sampling.unbounded_integer(rng, values[0], values[-1])
         any_index, low_index = rng.integers(len(values)), int((len(values) + 1) ** rng.random()) - 1
         return values[rng.choice(np.array([any_index, any_index, low_index, -rng.integers(2)]))]
 
@@ -255,9 +269,12 @@ class Options(Domain):
         return Integer(value) if type(value) is int else value
 
     def contains(self, value: Any, sizes: Sizes) -> bool:
+        if self.ends:
+            return type(value) is int and self.ends[0] <= value <= self.ends[1]
         return (isinstance(self.values, tuple) or type(value) is int) and value in self._among(sizes)
 
     def simpler(self, value: Any) -> Iterator[Any]:
+        yield from (0, 1, -1) if self.ends else ()
         yield from (self.values or range(value))[:8]
         if not isinstance(self.values, tuple):
             yield from (value // 2, value - 1)

@@ -10,7 +10,7 @@ from flint import arb, arb_mat
 from omdcheck.inputs import DomainError
 from omdcheck.language.backend import Backend
 from omdcheck.language.definition import Definition, Inputs
-from omdcheck.language.domain import Box
+from omdcheck.language.domain import Reals
 from omdcheck.language.precise import Precise
 from omdcheck.mp.balls import Balls
 
@@ -43,7 +43,7 @@ class Solver:
         self._directions = {
             name: rng.uniform(-1, 1, (MOST_EQUATIONS, *self._start[name].shape)) * domain.room(self._start[name])
             for name, domain in claim.domains.items()
-            if isinstance(domain, Box)
+            if isinstance(domain, Reals)
         }
 
     def solved(self) -> Inputs:

@@ -20,6 +20,7 @@ from omdcheck.language.sampled import Sampled
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError
 from omdcheck.verify import findings, replicas
+from omdcheck.verify.prove import require_extra, with_proof
 from omdcheck.verify.search import sizes
 from omdcheck.verify.search.batch import Batch
 from omdcheck.verify.search.drawing import drawn
@@ -41,16 +42,23 @@ ALWAYS_AFFORDABLE = 32
 
 
 def check(
-    claim: Claim | Sampled, seed: int = 0, settings: str | Settings = "quick", *, strict: bool = False
+    claim: Claim | Sampled,
+    seed: int = 0,
+    settings: str | Settings = "quick",
+    *,
+    strict: bool = False,
+    prove: bool = False,
 ) -> Finding:
     """Search for a counterexample to a claim, and return the finding. It needs no file, and writes none.
 
-    `settings` is "quick" or "thorough". The same arguments give the same finding. With `strict`, a counterexample on a
-    long run refutes a claim that states no T; otherwise it is a warning.
+    `settings` is "quick" or "thorough". The same arguments give the same finding. With `strict`, a warning fails the
+    check. With `prove`, a claim that holds goes on to the prover.
     """
     if not isinstance(claim, Claim | Sampled):
         raise TypeError(f"check takes a function under @claim, not {claim!r}.")
     seed, settings, start = integer("seed", seed, 0), settings_named(settings), time.perf_counter()
+    if prove:
+        require_extra()
     if isinstance(claim, Sampled):
         finding = replicas.check(claim, seed)
     else:
@@ -60,6 +68,7 @@ def check(
             finding = findings.timed_out(claim, error)
         except UsageError as error:
             finding = findings.misused(claim, error)
+        finding = with_proof(claim, finding) if prove else finding
     return replace(finding, section=findings.section(claim), seconds=time.perf_counter() - start)
 
 

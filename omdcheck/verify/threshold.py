@@ -11,7 +11,7 @@ import numpy as np
 from omdcheck.finding import Finding, Table
 from omdcheck.language.claim import Claim
 from omdcheck.language.deciding import Decision, decide, judge
-from omdcheck.language.domain import Box
+from omdcheck.language.domain import Reals
 from omdcheck.language.sampled import Sampled
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError
@@ -33,7 +33,7 @@ MOST_PROBES = 100
 
 def has_scalar(claim: Claim | Sampled, name: str) -> bool:
     domain = claim.domains.get(name) if isinstance(claim, Claim) else None
-    return isinstance(domain, Box) and not domain.axes
+    return isinstance(domain, Reals) and not domain.axes
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def find(claim: Claim, name: str, seed: int, settings: Settings, strict: bool) -
 class _Bisection:
     def __init__(self, claim: Claim, name: str, seed: int, settings: Settings, strict: bool) -> None:
         domain = claim.domains[name]
-        assert isinstance(domain, Box)
+        assert isinstance(domain, Reals)
         self._claim = replace(claim, expected="holds", correction=None)
         self._name = name
         self._domain = domain

@@ -3,7 +3,7 @@
 import numpy as np
 
 from omdcheck.f64.arrays import Array, quietly
-from omdcheck.language.domain import Box
+from omdcheck.language.domain import Reals
 from omdcheck.language.equations import MOST_EQUATIONS
 from omdcheck.verify.search.batch import Batch
 from omdcheck.verify.search.scoring import Scorer
@@ -42,14 +42,14 @@ def meeting_equations(scorer: Scorer, batch: Batch, rng: np.random.Generator, ma
 
 
 def _direction(batch: Batch, rng: np.random.Generator) -> dict[str, Array]:
-    boxes = {name: domain for name, domain in batch.domains.items() if isinstance(domain, Box)}
+    boxes = {name: domain for name, domain in batch.domains.items() if isinstance(domain, Reals)}
     return {name: rng.uniform(-1, 1, x.shape) * boxes[name].room(x) for name, x in batch.varying.items()}
 
 
 def _moved(batch: Batch, directions: list[dict[str, Array]], steps: Array) -> Batch:
     values = {}
     for name, domain in batch.domains.items():
-        if isinstance(domain, Box) and name in batch.varying:
+        if isinstance(domain, Reals) and name in batch.varying:
             change = sum(step * direction[name] for step, direction in zip(steps, directions))
             values[name] = domain.kept_inside(batch.values[name] + change)
     return batch.having(values)

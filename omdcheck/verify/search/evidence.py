@@ -7,7 +7,7 @@ import numpy as np
 
 from omdcheck.language.deciding import Decision, Outcome
 from omdcheck.language.definition import Definition, Inputs
-from omdcheck.language.domain import Box, Sizes
+from omdcheck.language.domain import Reals, Sizes
 from omdcheck.verify.search.long_runs import Rise
 from omdcheck.verify.search.shrink import complexity
 
@@ -75,7 +75,7 @@ class Evidence:
         """x = y meets ⟨x, g⟩ = ⟨y, g⟩, and says nothing. An equation such as a = b accounts for one repeat."""
         if not decision.equations or decision.was_moved:
             return False
-        boxes = [name for name, domain in self.claim.domains.items() if isinstance(domain, Box)]
+        boxes = [name for name, domain in self.claim.domains.items() if isinstance(domain, Reals)]
         numbers = np.concatenate([[0.0], *(np.ravel(decision.case[name]) for name in boxes)])
         return len(numbers) - len(np.unique(numbers)) > decision.equations
 

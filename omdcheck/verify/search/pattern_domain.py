@@ -9,7 +9,7 @@ from omdcheck import sampling
 from omdcheck.f64.arrays import Array
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.definition import Definition
-from omdcheck.language.domain import Box, Sizes
+from omdcheck.language.domain import Reals, Sizes
 from omdcheck.language.patterns import Pattern
 
 BLOCKS = 4
@@ -25,7 +25,7 @@ STEEPEST_DECAY = 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Patterns(Box):
+class Patterns(Reals):
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Array:
         T = sizes["T"]
         values = np.zeros((ENTRIES.start, n))
@@ -45,8 +45,9 @@ class Patterns(Box):
 
     def _entries(self, rng: np.random.Generator, d: int, n: int) -> Array:
         """Half are corners of the range. Of those, some are scaled toward the point of it that is nearest to 0."""
-        rest = min(max(0, self.low), self.high)
-        corners = rng.choice([self.low, self.high, self.low, self.high, rest], (BLOCKS * d, n))
+        rest = sampling.nearest_to_zero(self.low, self.high)
+        low, high = np.clip([self.low, self.high], rest - sampling.WIDE, rest + sampling.WIDE)
+        corners = rng.choice([low, high, low, high, rest], (BLOCKS * d, n))
         scale = np.where(rng.random(n) < 0.6, 1, 10 ** (-4 * rng.random(n)))
         anywhere = np.concatenate([sampling.numbers(rng, self.low, self.high, (d, n)) for _ in range(BLOCKS)])
         scaled = np.where(scale == 1, corners, rest + (corners - rest) * scale)

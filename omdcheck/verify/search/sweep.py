@@ -9,7 +9,7 @@ import numpy as np
 from omdcheck.f64.arrays import Array
 from omdcheck.language.backend import Price
 from omdcheck.language.definition import Definition, Inputs
-from omdcheck.language.domain import Box, Sizes
+from omdcheck.language.domain import Reals, Sizes
 from omdcheck.verify.search.batch import Batch
 from omdcheck.verify.search.equations import meeting_equations
 from omdcheck.verify.search.scoring import RUN_PRICE, Goal, Scorer
@@ -65,7 +65,7 @@ class Sweep:
         """Find out, on small cases, what a batch must share and whether the claim has equations."""
         if self._is_batchable(sizes):
             return
-        boxes = [name for name, domain in self.claim.domains.items() if isinstance(domain, Box)]
+        boxes = [name for name, domain in self.claim.domains.items() if isinstance(domain, Reals)]
         self.shared = set(boxes)
         for name in boxes:
             self.shared.remove(name)
@@ -80,7 +80,7 @@ class Sweep:
         """Random cases. With `short`, of the numbers that one would write on paper."""
         values = {}
         for name, domain in self.claim.domains.items():
-            draw = domain.short if short and isinstance(domain, Box) else domain.sample
+            draw = domain.short if short and isinstance(domain, Reals) else domain.sample
             values[name] = draw(self.rng, sizes, 1 if name in self.shared else width)
         batch = Batch(self.claim.domains, sizes, values)
         self.scorer.cost += sum(SAMPLING_PRICE.of(array.size) for array in batch.arrays.values())
@@ -158,7 +158,7 @@ class Sweep:
         values = {}
         for name, parents in lead.batch.arrays.items():
             domain = self.claim.domains[name]
-            assert isinstance(domain, Box)
+            assert isinstance(domain, Reals)
             if name not in self.shared:
                 parents = parents[..., np.arange(width) % parents.shape[-1]]
                 values[name] = domain.moved(self.rng, parents)
