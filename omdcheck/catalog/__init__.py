@@ -9,12 +9,11 @@ __all__ = ["KINDS", "LEARNERS", "FunctionKind", "Kind", "LearnerKind", "Paramete
 LEARNERS: dict[str, LearnerKind] = {learner.name: learner for learner in learners.LEARNERS}
 FUNCTIONS: dict[str, FunctionKind] = {function.name: function for function in functions.FUNCTIONS}
 KINDS: dict[str, LearnerKind | FunctionKind] = {**LEARNERS, **FUNCTIONS}
-_ALIASES = {"ada-hedge": "adahedge", "pgd": "projected-gradient", "ogd": "projected-gradient"}
 
 
 def kind(name: str) -> LearnerKind | FunctionKind:
     """The entry that `--as` names."""
     try:
-        return KINDS[_ALIASES.get(name, name)]
+        return KINDS[name]
     except KeyError:
         raise UsageError(f"There is no kind {name!r}. The kinds are {', '.join(KINDS)}.") from None

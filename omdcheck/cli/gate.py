@@ -1,6 +1,6 @@
 """`omdcheck gate`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -42,6 +42,20 @@ def gate(
             show_default="0.01",
         ),
     ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="With --against git:…, lay today's file or folder over the revision."),
+    ] = None,
+    regret_bound: Annotated[
+        str | None,
+        typer.Option(metavar="FORMULA", help='Its own theorem, in T, d and its parameters: "sqrt(2*T*log(d))".'),
+    ] = None,
+    feasible_set: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SET", help='Where its points must lie: "simplex(floor=gamma/d)", "ball(1)", "box(0, 1)".'
+        ),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a warning too.")] = False,
     stated: Annotated[
         list[str] | None,
@@ -69,18 +83,20 @@ def gate(
     with usage_errors():
         if source is not None and command is not None:
             raise UsageError("Give a Python subject or --command, not both.")
-        given: dict[str, Any] = pairs("--set", stated)
         options = {
             "against": against,
             "allow_change": allow_change or None,
             "margin": margin,
+            "keep": keep or None,
+            "regret_bound": regret_bound,
+            "feasible_set": feasible_set,
             "strict": strict or None,
             "checks": checks or None,
             "rounds": rounds,
             "dtype": dtype,
             "seed": seed,
         }
-        given |= {name: value for name, value in options.items() if value is not None}
+        given = plan.stated(plan.Origin.SET, pairs("--set", stated)) + plan.stated(plan.Origin.OPTION, options)
         named = None
         if source is not None:
             named = subject.named(source)

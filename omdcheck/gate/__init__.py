@@ -30,8 +30,9 @@ def check(subject: str | Callable[..., Any], kind: str, **settings: Any) -> list
     """Run the gate on a class, a function or a source such as "FILE.py:NAME", and return a finding for each check.
 
     The settings are those of `[tool.omdcheck]`, which is not read here: `seed`, `checks`, `known`, `rounds`, `losses`,
-    `delay`, `dtype`, `accuracy`, `timeout`, `schedule`, `symmetric`, `strict`, `against`, `allow_change`, `margin`, and
-    a value or a range for `d` and for each parameter. Raises `UsageError` if the check cannot be made.
+    `delay`, `dtype`, `accuracy`, `timeout`, `schedule`, `symmetric`, `strict`, `regret_bound`, `feasible_set`,
+    `against`, `allow_change`, `margin`, `keep`, and a value or a range for `d` and for each parameter. Raises
+    `UsageError` if the check cannot be made.
     """
     suite = _suite(subject, kind, settings)
     with suite.session.running():
@@ -76,8 +77,8 @@ def _suite(subject: str | Callable[..., Any], kind: str, given: dict[str, Any]) 
     from omdcheck.gate.suite import Suite, nothing_selected
 
     settings = read_settings(kind, given)
-    if settings.allow_change and settings.against is None:
-        raise UsageError("allow_change is about a comparison. Name code to compare with: against=.")
+    if (settings.allow_change or settings.keep) and settings.against is None:
+        raise UsageError("allow_change and keep are about a comparison. Name code to compare with: against=.")
     suite = Suite(of(subject), settings)
     if not suite.ids:
         raise nothing_selected()

@@ -25,7 +25,7 @@ class Entry:
     subject: Subject
     kind: str
     settings: dict[str, Any]
-    """Its own, on top of the shared ones."""
+    """Those of its own table."""
 
 
 def read(path: Path = FILE) -> tuple[dict[str, Any], list[Entry]]:
@@ -39,19 +39,13 @@ def read(path: Path = FILE) -> tuple[dict[str, Any], list[Entry]]:
         if key not in _SHARED:
             raise UsageError(f"[tool.omdcheck] has no key {key!r}. It takes format, subjects, {', '.join(_SHARED)}.")
     if not (isinstance(listed, list) and all(isinstance(table, dict) for table in listed)):
-        raise UsageError(f"In {path}, write each subject as a table under [[tool.omdcheck.gate.subjects]].")
+        raise UsageError(f"In {path}, write each subject as a table under [[tool.omdcheck.subjects]].")
 
-    entries = [_entry(number, _respelt(table), shared) for number, table in enumerate(listed, 1)]
+    entries = [_entry(number, _respelt(table)) for number, table in enumerate(listed, 1)]
     for name, count in Counter(entry.name for entry in entries).items():
         if count > 1:
             raise UsageError(f"{count} subjects in [tool.omdcheck] are called {name!r}. Give each its own `name`.")
     return shared, entries
-
-
-def shared_with(kind: str, shared: dict[str, Any]) -> dict[str, Any]:
-    """The shared settings that apply to a subject of this kind. A function has no delay."""
-    is_function = shape_of(kind).feedback is None
-    return {name: value for name, value in shared.items() if not (is_function and name == "delay")}
 
 
 def _table(path: Path) -> dict[str, Any]:
@@ -69,10 +63,11 @@ def _table(path: Path) -> dict[str, Any]:
 
 def _respelt(table: dict[str, Any]) -> dict[str, Any]:
     """A key may be spelt as its option is."""
-    return {"allow_change" if key == "allow-change" else key: value for key, value in table.items()}
+    respelt = {option.replace("_", "-"): option for option in OPTIONS}
+    return {respelt.get(key, key): value for key, value in table.items()}
 
 
-def _entry(number: int, table: dict[str, Any], shared: dict[str, Any]) -> Entry:
+def _entry(number: int, table: dict[str, Any]) -> Entry:
     source = table.pop("source", None)
     command = table.pop("command", None)
     kind = table.pop("as", None)
@@ -84,7 +79,6 @@ def _entry(number: int, table: dict[str, Any], shared: dict[str, Any]) -> Entry:
         raise UsageError(f"Subject {number} of [tool.omdcheck] needs `as`, and `source` or `command`, as text.{others}")
 
     kind = shape_of(kind).name
-    settings = shared_with(kind, shared) | table
     if command is not None:
-        return Entry(name or kind, Subject(command, is_command=True), kind, settings)
-    return Entry(name or loading.split(source)[1], subject.named(source), kind, settings)
+        return Entry(name or kind, Subject(command, is_command=True), kind, table)
+    return Entry(name or loading.split(source)[1], subject.named(source), kind, table)

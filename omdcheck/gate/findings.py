@@ -9,10 +9,12 @@ from omdcheck.catalog.laws.interval import Array
 from omdcheck.catalog.laws.outcome import Outcome
 from omdcheck.catalog.laws.trace import Trace
 from omdcheck.finding import Case, Finding, Listing, Table, Verdict
+from omdcheck.gate import options
+from omdcheck.gate.cases import STORED
 from omdcheck.gate.checks import Check
 from omdcheck.gate.diagnosis import Cause
 from omdcheck.gate.session import Session
-from omdcheck.gate.settings import TIMEOUT, Settings
+from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Script
 from omdcheck.gate.trial import Failure, Trial
 
@@ -117,10 +119,7 @@ def _name_of_fault(check: Check, trial: Trial, failure: Failure, explanation: Ex
 
 def stored_settings(settings: Settings) -> dict[str, Any]:
     """Those that a replay needs, where they are not the default."""
-    stated = {"dtype": settings.dtype, "accuracy": settings.accuracy}
-    if settings.timeout != TIMEOUT:
-        stated["timeout"] = settings.timeout
-    return {name: value for name, value in stated.items() if value is not None}
+    return options.stored(settings, STORED)
 
 
 def _case(session: Session, check: Check, script: Script, is_fragile: bool) -> Case | None:

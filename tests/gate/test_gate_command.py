@@ -17,12 +17,12 @@ format = 1
 rounds = 20
 checks = ["conformance.long-run"]
 
-[[tool.omdcheck.gate.subjects]]
+[[tool.omdcheck.subjects]]
 source = "mine.py:Mine"
 as = "exp3"
 known = { "conformance.long-run" = "The rate is doubled" }
 
-[[tool.omdcheck.gate.subjects]]
+[[tool.omdcheck.subjects]]
 source = "omdcheck.f64:INF"
 as = "inf"
 q = 0.5
@@ -58,7 +58,7 @@ def test_listed_subjects_and_known_failures(write, omdcheck, verdicts):
 def test_an_option_goes_to_the_listed_subjects_that_have_it(write, omdcheck, verdicts):
     write()
     Path("pyproject.toml").write_text(
-        LISTED + '[[tool.omdcheck.gate.subjects]]\nsource = "omdcheck.f64:Hedge"\nas = "hedge"'
+        LISTED + '[[tool.omdcheck.subjects]]\nsource = "omdcheck.f64:Hedge"\nas = "hedge"'
     )
     assert omdcheck("gate", "--set", "q=0.3", "--check", "extremes.unlikely-arms").exit_code == 0
     assert verdicts() == {"Mine.extremes.unlikely-arms": "holds", "INF.extremes.unlikely-arms": "holds"}

@@ -1,36 +1,16 @@
 """The rate of each round: fixed, on a schedule that a user may state, or AdaHedge's. Each is a `law.Rate`."""
 
-import ast
-import functools
 import math
 from collections.abc import Callable
 
 import numpy as np
 
+from omdcheck.catalog.laws import formulas
 from omdcheck.catalog.laws.allowances import UNKNOWN
 from omdcheck.catalog.laws.evidence import Evidence, Parameters
 from omdcheck.catalog.laws.interval import Array, Interval, exactly
 from omdcheck.catalog.laws.law import Rate
 from omdcheck.loading import UsageError
-
-LONGEST_SCHEDULE = 200
-"""Characters. That is ample for any formula, and keeps its nesting far from Python's limit on recursion."""
-
-_OPERATORS: dict[type[ast.operator], np.ufunc] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.Pow: np.power,
-}
-_FUNCTIONS: dict[str, np.ufunc] = {
-    "sqrt": np.sqrt,
-    "log": np.log,
-    "exp": np.exp,
-    "floor": np.floor,
-    "min": np.minimum,
-    "max": np.maximum,
-}
 
 
 def fixed(eta: Callable[[Parameters], float]) -> Rate:
@@ -42,15 +22,8 @@ def scheduled(seen: Evidence) -> Interval:
 
 
 def evaluate(schedule: str, t: Array, d: int) -> Array:
-    """The rates that an expression in t and d gives. It is parsed and never run, since a stored case may hold it."""
-    try:
-        with np.errstate(all="ignore"):
-            rates = _value(_parsed(schedule), {"t": t, "d": float(d)}) + np.zeros_like(t)
-    except (SyntaxError, ValueError):
-        raise UsageError(
-            f"The schedule {schedule!r} is not understood. Write at most {LONGEST_SCHEDULE} characters, with numbers, "
-            f"t, d, + - * / ** and {', '.join(_FUNCTIONS)}, as in 1/sqrt(t)."
-        ) from None
+    """The rates that a formula in t and d gives."""
+    rates = formulas.evaluate("schedule", schedule, {"t": t, "d": d}) + np.zeros_like(t)
     is_rate = (rates > 1 / UNKNOWN) & (rates < UNKNOWN)
     if not is_rate.all():
         first = is_rate.argmin()
@@ -59,29 +32,6 @@ def evaluate(schedule: str, t: Array, d: int) -> Array:
             "A rate must be positive and finite."
         )
     return rates
-
-
-@functools.lru_cache
-def _parsed(schedule: str) -> ast.expr:
-    if len(schedule) > LONGEST_SCHEDULE:
-        raise SyntaxError
-    return ast.parse(schedule.strip(), mode="eval").body
-
-
-def _value(node: ast.expr, variables: dict[str, Array | float]) -> Array | float:
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return float(number)
-        case ast.Name(id=name) if name in variables:
-            return variables[name]
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return -_value(operand, variables)
-        case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _OPERATORS:
-            return _OPERATORS[type(operator)](_value(left, variables), _value(right, variables))
-        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _FUNCTIONS:
-            if len(arguments) == _FUNCTIONS[name].nin:
-                return _FUNCTIONS[name](*(_value(argument, variables) for argument in arguments))
-    raise SyntaxError
 
 
 _BELOW_UNDERFLOW = 1.05
