@@ -1,15 +1,17 @@
-"""Writes the fixtures of this folder. They stand for what users have stored, so only 37ec52e may write them.
+"""Writes the fixtures of this folder. They stand for what users have stored, so only a release may write them.
 
-Run it with a Python in which 37ec52e is installed: python tests/released/record.py
+Run it with a Python in which that release is installed: python tests/released/record.py COMMIT
 """
 
 import inspect
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from importlib import import_module
 from pathlib import Path
 
@@ -17,7 +19,7 @@ import typer
 
 HERE = Path(__file__).parent
 PROJECT = HERE / "project"
-RUNS = {
+_FIRST_RUNS = {
     "verify": "verify claims.py",
     "errata": "verify -k printed_exp3_expectation",
     "gate": "gate",
@@ -25,17 +27,36 @@ RUNS = {
     "clicks": "audit clicks.jsonl --as exp3 --set d=2 --set eta=0.3 --arms red,blue --first-round 1 --loss-digits 3"
     " --column arm=banner --column reward=clicked --column propensity=prob",
 }
-"""The commands whose reports are kept, by their folders under project/stored."""
-MODULES = ["", ".f64", ".mp", ".domains", ".strategies", ".gate", ".simulate", ".verify", ".report"]
-RESULTS = [
-    "finding:Finding",
-    "finding:Case",
-    "finding:Table",
-    "finding:Listing",
-    "loading:UsageError",
-    "pytest_plugin:CheckFailed",
-]
-"""What the public functions return or raise."""
+RUNS = {
+    "37ec52e": _FIRST_RUNS,
+    "37b7731": _FIRST_RUNS
+    | {
+        "runs": "verify runs.py",
+        "change": "gate learners.py:Forgetful --as experts --set eta=0.2 --against learners.py:Hedge --allow-change"
+        " --check change --rounds 200",
+        "function": "gate learners.py:kl_in_bits --as kl --against learners.py:kl --check change",
+        "revision": "gate versions.py:learner --as experts --against git:HEAD --check change.behaviour --rounds 50",
+        "oracle": "audit log.csv --as bandit --set eta=0.2 --against learners.py:Exp3",
+    },
+}
+"""For each release, the commands whose reports are kept, by their folders under project/stored/COMMIT."""
+MODULES = ["", ".f64", ".mp", ".domains", ".strategies", ".gate", ".simulate"]
+CONTRIBUTORS_PAGES = {"adding-a-learner.md", "architecture.md", "judge.md", "testing.md"}
+
+
+def copy_of_the_project(folder):
+    """The project in a git repository. Its one commit has the same id each time, since a stored case names it."""
+    project = shutil.copytree(PROJECT, folder / "project")
+    versions = project / "versions.py"
+    today = versions.read_bytes()
+    versions.write_bytes(today.replace(b"0.9", b"0.2"))
+    signature = {"NAME": "omdcheck", "EMAIL": "", "DATE": "2020-01-01T00:00:00Z"}
+    environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    environment |= {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in signature.items()}
+    for command in ("init", "add versions.py learners.py", "commit --message Start"):
+        subprocess.run(["git", *command.split()], cwd=project, env=environment, check=True, capture_output=True)
+    versions.write_bytes(today)
+    return project
 
 
 def parameters(function):
@@ -53,17 +74,16 @@ def _shown(default):
 
 def names():
     """Every public name as `module:name` or `module:name.method`, with its parameters if it can be called."""
-    modules = [import_module(f"omdcheck{suffix}") for suffix in MODULES]
-    sources = [f"{module.__name__}:{name}" for module in modules for name in module.__all__]
     found = {}
-    for source in [*sources, *(f"omdcheck.{source}" for source in RESULTS)]:
-        module, name = source.split(":")
-        value = getattr(import_module(module), name)
-        found[source] = parameters(value) if callable(value) else []
-        if inspect.isclass(value):
-            for method, function in inspect.getmembers(value, inspect.isfunction):
-                if not method.startswith("_"):
-                    found[f"{source}.{method}"] = parameters(function)
+    for module in (import_module(f"omdcheck{suffix}") for suffix in MODULES):
+        for name in module.__all__:
+            source, value = f"{module.__name__}:{name}", getattr(module, name)
+            # Users read the results of a simulation, and do not build them.
+            found[source] = parameters(value) if callable(value) and name not in ("Curve", "Interrupted") else None
+            if inspect.isclass(value):
+                for method, function in inspect.getmembers(value, inspect.isfunction):
+                    if not method.startswith("_"):
+                        found[f"{source}.{method}"] = parameters(function)
     return found
 
 
@@ -78,36 +98,50 @@ def options():
     }
 
 
+def documented_words():
+    """The words of the release's README, examples and pages for users. The release must be an editable install."""
+    root = Path(import_module("omdcheck").__file__).parents[1]
+    pages = [page for page in root.glob("docs/**/*.md") if page.name not in CONTRIBUTORS_PAGES]
+    files = [root / "README.md", *pages, *root.glob("examples/**/*.py")]
+    return {word for file in files for word in re.findall(r"\w+", file.read_text(encoding="utf-8"))}
+
+
 def interface():
+    """What the release's docs show to users."""
     from omdcheck.language.arithmetic import Arithmetic
     from omdcheck.verify.discovery import selected
 
+    words = documented_words()
     methods = inspect.getmembers(Arithmetic, inspect.isfunction)
     return {
-        "names": names(),
+        "names": {
+            source: found for source, found in names().items() if set(source.partition(":")[2].split(".")) <= words
+        },
         "options": options(),
         "claims": {claim.id: where for where, claim in selected([], [])},
-        "m": {name: parameters(function)[1:] for name, function in methods if not name.startswith("_")},
+        "m": {name: parameters(function)[1:] for name, function in methods if name in words},
     }
 
 
-def main():
+def main(commit):
     tables = []
     for title, entries in interface().items():  # one entry a line
         lines = ",\n".join(f"    {json.dumps(name)}: {json.dumps(value)}" for name, value in entries.items())
         tables.append(f'  "{title}": {{\n{lines}\n  }}')
     (HERE / "interface.json").write_text("{\n" + ",\n".join(tables) + "\n}\n", encoding="utf-8")
 
-    shutil.rmtree(PROJECT / "stored", ignore_errors=True)
-    commands = [f"omdcheck {line} --out stored/{folder}" for folder, line in RUNS.items()]
-    commands.append("pytest suite.py -p no:cacheprovider --omdcheck-out stored/tests")
+    stored = f"stored/{commit}"
+    commands = [f"omdcheck {line} --out {stored}/{folder}" for folder, line in RUNS[commit].items()]
+    commands.append(f"pytest suite.py -p no:cacheprovider --omdcheck-out {stored}/tests")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for command in commands:
-        subprocess.run([sys.executable, "-m", *shlex.split(command)], cwd=PROJECT, env=environment, check=False)
-    for path in (PROJECT / "stored").rglob("*.*"):
-        if path.is_file() and path.suffix not in (".json", ".py"):  # No program reads the pages.
-            path.unlink()
+    shutil.rmtree(PROJECT / stored, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as folder:
+        project = copy_of_the_project(Path(folder))
+        for command in commands:
+            subprocess.run([sys.executable, "-m", *shlex.split(command)], cwd=project, env=environment, check=False)
+        pages = shutil.ignore_patterns("*.md", "*.html", "*.xml", "*.svg")  # No program reads these.
+        shutil.copytree(project / stored, PROJECT / stored, ignore=pages)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Every name, argument and flag of 37ec52e still exists, so a program written against it still runs."""
+"""Every name, argument and flag that the docs of 37b7731 show still exists, so a program that follows them runs."""
 
 import json
 from functools import reduce
@@ -7,6 +7,7 @@ from importlib import import_module
 import pytest
 
 from omdcheck import claim, domains, leq
+from omdcheck.verify.discovery import named
 from tests.released.record import HERE, options, parameters
 
 RELEASED = json.loads((HERE / "interface.json").read_bytes())
@@ -55,7 +56,7 @@ def test_every_public_name_takes_its_released_arguments():
     for source, released in RELEASED["names"].items():
         module, path = source.split(":")
         value = reduce(getattr, path.split("."), import_module(module))
-        if callable(value) and (found := breaks(released, parameters(value))):
+        if released is not None and (found := breaks(released, parameters(value))):
             broken[source] = found
     assert broken == {}
 
@@ -67,10 +68,9 @@ def test_every_flag_keeps_its_default():
 
 
 def test_every_built_in_claim_keeps_its_name_and_module():
+    """A stored case names both."""
     for id, module in RELEASED["claims"].items():
-        names = vars(import_module(module)).values()
-        claims = [member for value in names for member in (value if isinstance(value, list | tuple) else [value])]
-        assert id in [getattr(member, "id", None) for member in claims]
+        assert named(f"{module}:{id}").id == id
 
 
 def test_the_arithmetic_of_a_claim_keeps_its_functions():

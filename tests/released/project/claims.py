@@ -22,15 +22,14 @@ def mix_loss(m, x, g, eta):
 
 @claim(losses=domains.sequence(0, 1, d=2, T=2), t=domains.scalar(0, 1), n=domains.integer(1, 3))
 def habits(m, losses, t, n):
-    """m.sum and m.max run over rounds, `+=` makes a new vector, 0.1 is a tenth, and 1/n is a fraction."""
+    """m.sum and m.max run over rounds, 0.1 is a tenth, and 1/n is a fraction."""
     m.assume((t > 0.1) & ~(t > 0.9))
     total = first = losses[0]
     for g in losses[1:]:
-        total += g
+        total = total + g
     return {
         "sum": eq(m.sum(losses), total),
         "max": leq(first, m.max(losses)),
-        "alias": eq(first, losses[0]),
         "tenth": eq(0.1 * t * 10, t),
         "fraction": eq(t * (1 / n) * n, t),
     }
@@ -48,5 +47,5 @@ def exp3_has_little_regret(m, losses, coins, eta):
     for g, coin in zip(losses, coins):
         arm = m.draw(learner.probabilities(), coin)
         learner.update(arm, g[arm])
-        total += g[arm]
+        total = total + g[arm]
     return leq(total - m.min(m.sum(losses)), 2)

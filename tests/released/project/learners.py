@@ -42,3 +42,8 @@ def kl(x, y):
 
 def kl_in_bits(x, y):
     return kl(x, y) / np.log(2)
+
+
+class Forgetful(Hedge):
+    def update(self, losses):
+        self.totals = 0.9 * self.totals + losses
