@@ -122,7 +122,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Picture:
-    """A plot of a report. It is saved under `filename`, beside the summaries."""
+    """A plot of a report. It is saved beside the summaries, under the check's id and `filename`."""
 
     title: str
     filename: str

@@ -44,7 +44,7 @@ def conclude(finding: Finding) -> None:
 
 def fail(finding: Finding) -> NoReturn:
     """Fail the running test with this finding."""
-    from omdcheck.report import markdown
+    from omdcheck.report.pages import markdown
 
     __tracebackhide__ = True
     error = CheckFailed(markdown(finding, None))

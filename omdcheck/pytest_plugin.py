@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from omdcheck.in_pytest import CheckFailed, fail, rerun_arguments, running, save, seed
+from omdcheck.in_pytest import CheckFailed, rerun_arguments, running, save, seed
 
 if TYPE_CHECKING:
     from omdcheck.finding import Finding
-
-__all__ = ["CheckFailed", "fail", "rerun_arguments", "seed"]
 
 SECTION = "omdcheck report"
 

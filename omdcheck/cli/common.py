@@ -1,7 +1,6 @@
 """The options and exit codes that the commands share."""
 
 import argparse
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,50 +35,30 @@ class ReportingCommand(TyperCommand):
     """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        out = _out_among(args)
         try:
-            return super().parse_args(ctx, args)
+            return super().parse_args(ctx, args.copy())
         except typer.Exit:  # --help
             raise
         except Exception:
-            _remove_summaries(out)
+            # Typer stops at the first word that it refuses, and so may not have reached --out.
+            lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+            lenient.add_argument("--out", nargs="?", default=REPORTS)
+            _remove_summaries(lenient.parse_known_args(args)[0].out)
             raise
 
     def invoke(self, ctx: Any) -> Any:
-        out = Path(ctx.params["out"])
-        is_a_run = not ctx.params.get("list_only")
         # Removing them first also covers a run that is killed, and one that crashes.
-        if is_a_run:
-            _remove_summaries(out)
-        try:
-            return super().invoke(ctx)
-        except typer.Exit as stop:
-            # A run may give some verdicts although one check could not be made. Its own "Failed" stays.
-            if stop.exit_code == COULD_NOT_CHECK and not (is_a_run and _says_failed(out)):
-                _remove_summaries(out)
-            raise
+        if not ctx.params.get("list_only"):
+            _remove_summaries(ctx.params["out"])
+        return super().invoke(ctx)
 
 
-def _out_among(args: list[str]) -> Path | None:
-    """The output folder of a command line that may be wrong elsewhere, or None if `--out` has no value."""
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--out", type=Path, nargs="?", default=REPORTS)
-    return parser.parse_known_args(args)[0].out
-
-
-def _says_failed(out: Path) -> bool:
-    try:
-        return json.loads((out / "summary.json").read_bytes())["passed"] is False
-    except (OSError, ValueError, KeyError, TypeError):  # There is none, or it is someone else's.
-        return False
-
-
-def _remove_summaries(out: Path | None) -> None:
+def _remove_summaries(out: Path | str | None) -> None:
     from omdcheck.report import files
 
     if out is not None:
         with usage_errors():
-            files.remove_summaries(out)
+            files.remove_summaries(Path(out))
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

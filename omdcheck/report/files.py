@@ -1,25 +1,20 @@
 """Where a report's files go, and how they get there."""
 
 import hashlib
+import json
 import re
 import uuid
 from pathlib import Path
 
-from omdcheck.finding import Finding
+from omdcheck.finding import Finding, Picture
 
 _PLAIN = re.compile(r"[a-z0-9_]([a-z0-9_.-]{0,78}[a-z0-9_])?")
 _TAKEN = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(json|md|xml|html)")
 """The devices of Windows, and the files of a run."""
 
-_SUMMARIES = {
-    "summary.json": rb'\{\s+"format": \d+,\s+"passed": \w+,\s+"complete": \w+,\s+"title": "omdcheck ',
-    "summary.md": rb"# omdcheck [^\n]*\s+\*\*(Passed|Failed)",
-    "junit.xml": rb'<\?xml [^>]*>\s+<testsuites[^>]*>\s+<testsuite name="omdcheck ',
-    "report.html": rb"(?s)<!DOCTYPE html>.*<title>omdcheck [^<]*: (passed|failed)",
-}
-"""The files that give the outcome of a run, and how each begins when omdcheck wrote it."""
-_OPENING_BYTES = 1000
-"""Enough of a summary to hold its title."""
+SUMMARY = "summary.json"
+PAGES = ("report.html", "summary.md", "junit.xml")
+"""The other files that give the outcome of a run. `summary.json` lists them, each with its SHA-256."""
 
 
 def folder_name(id: str) -> str:
@@ -35,19 +30,43 @@ def case_path(finding: Finding, out: Path) -> Path:
     return out / folder_name(finding.id) / "case.json"
 
 
+def pictures(finding: Finding) -> dict[str, Picture]:
+    """A finding's plots, by the names of their files."""
+    return {f"{folder_name(finding.id)}.{picture.filename}": picture for picture in finding.pictures}
+
+
+def listed(texts: dict[str, str]) -> dict[str, str]:
+    """The SHA-256 that each text has once it is written."""
+    return {name: hashlib.sha256(_encoded(text)).hexdigest() for name, text in texts.items()}
+
+
 def remove_summaries(out: Path) -> None:
     """Remove the summaries of a run. Someone else's file of the same name, such as pytest's `junit.xml`, stays."""
-    for name, opening in _SUMMARIES.items():
-        path = out / name
-        if not path.is_file():
-            continue
-        with path.open("rb") as file:
-            is_ours = re.match(opening, file.read(_OPENING_BYTES))
-        if is_ours:
-            try:
-                path.unlink()
-            except PermissionError:  # The folder is read-only, but the file may not be.
-                path.write_bytes(b"")
+    try:
+        summary = json.loads((out / SUMMARY).read_bytes())
+        title, hashes = summary["title"], dict(summary.get("files", {}))
+        if "omdcheck" not in summary["versions"]:
+            return
+    except (OSError, ValueError, KeyError, TypeError):  # There is none, or it is someone else's.
+        return
+
+    def is_ours(path: Path) -> bool:
+        if hashes:
+            return hashlib.sha256(path.read_bytes()).hexdigest() == hashes.get(path.name)
+        # Before 0.2 there was no list. The title was in every page, and summary.json was written last.
+        is_older = path.stat().st_mtime <= (out / SUMMARY).stat().st_mtime
+        return is_older and _encoded(str(title)) in path.read_bytes()
+
+    pages = [out / name for name in PAGES if (out / name).is_file() and is_ours(out / name)]
+    for path in [*pages, out / SUMMARY]:
+        try:
+            path.unlink()
+        except PermissionError:  # The folder is read-only, but the file may not be.
+            path.write_bytes(b"")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
 def write(path: Path, text: str) -> None:
@@ -56,7 +75,7 @@ def write(path: Path, text: str) -> None:
     # Not tempfile: its files are readable by their owner alone, and a CI job's upload step may be another user.
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_bytes(text.encode(errors="backslashreplace"))
+        draft.write_bytes(_encoded(text))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,40 +1,68 @@
-"""Markdown: the page of one finding, and the summary of a run."""
+"""The pages that people read: Markdown for one finding and for a run, and one HTML file that needs no network."""
 
 import re
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
-from omdcheck.finding import Finding, Listing, Table
-from omdcheck.report import text
-from omdcheck.report.run import Remark, Run
+import jinja2
+
+from omdcheck.finding import Finding, Listing, Picture, Table
+from omdcheck.report import files, text
 from omdcheck.report.stored import versions
+from omdcheck.report.summary import Remark, Summary
 
 # Only what could start markup in the middle of a line, since the page is also read raw, as a test's message.
 _MARKUP = re.compile(r"[\\`|~$#]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=\w+;)|\](?=\()")
+
+
+def html(run: Summary) -> str:
+    """The page of a run."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("omdcheck.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(plain=text.plain, folder=files.folder_name, split_at=_split_at)
+    plotted = [finding for finding in run.findings if finding.slacks]
+    slack: Picture | None = None
+    if plotted and find_spec("matplotlib"):
+        from omdcheck.report.plot import slack_plot
+
+        slack = slack_plot(plotted)
+    page = templates.get_template("report.html.jinja")
+    return page.render(run=run, text=text, versions=versions(), plotted=plotted, slack=slack)
+
+
+def _split_at(words: str, ids: list[str]) -> list[str]:
+    """The text in pieces, of which every second one is one of the ids."""
+    return re.split(rf"\b({'|'.join(map(re.escape, ids))})\b", words) if ids else [words]
 
 
 def markdown(finding: Finding, case_path: Path | None) -> str:
     """The page of a finding. `case_path` is where its case was written, if anywhere."""
     blocks = [*_opening(finding, case_path, "#"), *_details(finding, "##")]
     if case_path:
-        blocks += _pictures(finding)
+        blocks += _pictures(finding, "../")
     blocks.append("Versions: " + ", ".join(map(" ".join, versions().items())) + ".")
     return "\n\n".join(blocks) + "\n"
 
 
-def summary_markdown(run: Run) -> str:
+def summary_markdown(run: Summary) -> str:
     """The outcome, the failures and warnings, and the table of verdicts."""
     blocks = [f"# {_inline(run.title)}", f"**{run.outcome}**"]
     blocks += [f"**{_inline(name)}:** {_inline(value)}" for name, value in run.settings]
     for remark in run.alarms:
         blocks += _alarm(run, remark)
     for heading, findings in run.sections.items():
-        rows = [(*text.row(finding), text.headline(finding)) for finding in findings]
+        rows = [(*text.row(finding), " ".join([text.headline(finding), *finding.notes])) for finding in findings]
         blocks += [f"## {_inline(heading or 'Verdicts')}", _table((*text.COLUMNS, "Statement"), rows)]
     if run.meanings:
         blocks.append(run.meanings)
-    for remark in run.notes:
+    for remark in run.explained:
         if len(remark.findings) > 1:
             blocks += [f"## {_inline(remark.ids)}: {remark.first.shown_verdict}", _inline(remark.first.message)]
         else:
@@ -42,7 +70,7 @@ def summary_markdown(run: Run) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _alarm(run: Run, remark: Remark) -> list[str]:
+def _alarm(run: Summary, remark: Remark) -> list[str]:
     if not remark.is_shared_fault:
         return _in_summary(run, remark.first, "##")
     blocks = [f"## {_inline(remark.fault_heading)}", f"**{text.SAME_FAULT}:** {_inline(remark.ids)}"]
@@ -51,27 +79,25 @@ def _alarm(run: Run, remark: Remark) -> list[str]:
     return blocks
 
 
-def _in_summary(run: Run, finding: Finding, heading: str) -> list[str]:
+def _in_summary(run: Summary, finding: Finding, heading: str) -> list[str]:
     blocks = _opening(finding, run.case_path(finding), heading)
     if finding.prominent:
         blocks += _details(finding, heading + "#")
-    return blocks + _pictures(finding)
+    return blocks + _pictures(finding, "")
 
 
 def _opening(finding: Finding, case_path: Path | None, heading: str) -> list[str]:
     blocks = [f"{heading} {_inline(finding.id)}: {finding.shown_verdict}"]
-    for label, answer in text.answers(finding):
-        blocks.append(f"**{label}:**\n{_fenced(answer)}" if "\n" in answer else f"**{label}:** {_inline(answer)}")
-    if again := text.command(finding, case_path):
-        blocks.append(f"**Run again:**\n{_fenced(text.printable(again))}")
+    for label, answer in text.first_lines(finding, case_path):
+        is_verbatim = "\n" in answer or label == "Run again"
+        blocks.append(f"**{label}:**\n{_fenced(answer)}" if is_verbatim else f"**{label}:** {_inline(answer)}")
     return blocks
 
 
-def _pictures(finding: Finding) -> list[str]:
-    # Brackets would end the picture's text early.
-    titles = [re.sub(r"[\[\]]", "", picture.title) for picture in finding.pictures]
-    paths = [quote(picture.filename) for picture in finding.pictures]
-    return [f"![{_inline(title)}]({path})" for title, path in zip(titles, paths)]
+def _pictures(finding: Finding, folder: str) -> list[str]:
+    no_brackets = str.maketrans("", "", "[]")  # They would end the picture's text early.
+    pictures = files.pictures(finding).items()
+    return [f"![{_inline(plot.title.translate(no_brackets))}]({folder}{quote(name)})" for name, plot in pictures]
 
 
 def _details(finding: Finding, heading: str) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from omdcheck.finding import Finding
+from omdcheck.finding import Finding, Picture
 from omdcheck.report.text import printable
 
 DECADES = 30
@@ -28,12 +28,12 @@ def position(slacks: Sequence[float]) -> NDArray[np.float64]:
     return np.sign(values) * (np.round(2 * exponents) / 2 + DECADES + _GAP)
 
 
-def slack_svg(findings: Sequence[Finding]) -> bytes:
+def slack_plot(findings: Sequence[Finding]) -> Picture:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser supplies the fonts.
-        picture = io.BytesIO()
+        picture = io.StringIO()
         _figure(findings).savefig(picture, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return picture.getvalue()
+    return Picture("The relative slack of each check's cases", "slack.svg", picture.getvalue())
 
 
 def _figure(findings: Sequence[Finding]) -> Figure:

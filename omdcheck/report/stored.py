@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from omdcheck.finding import FORMAT, Finding, Listing, Table
 from omdcheck.report import files, text
-from omdcheck.report.run import Run
+from omdcheck.report.summary import Summary
 
 
 @cache
@@ -65,7 +65,7 @@ def _detail(detail: Table | Listing) -> dict[str, Any]:
     return asdict(detail) | ({"text": text.plain(detail.text)} if isinstance(detail, Listing) else {})
 
 
-def summary_json(run: Run) -> str:
+def summary_json(run: Summary, written: dict[str, str]) -> str:
     summary = {
         "format": FORMAT,
         "passed": run.passed,
@@ -74,13 +74,14 @@ def summary_json(run: Run) -> str:
         "warnings": run.warnings,
         "header": dict(run.settings),
         "versions": versions(),
+        "files": written,
         "checks": [_check(finding) for finding in run.findings],
     }
     return strict_json(summary) + "\n"
 
 
 def _check(finding: Finding) -> dict[str, Any]:
-    entry = {
+    entry: dict[str, Any] = {
         "id": finding.id,
         "passed": finding.passed,
         "verdict": finding.verdict,
@@ -90,18 +91,18 @@ def _check(finding: Finding) -> dict[str, Any]:
         "warning": text.plain(finding.warning),
         "statement": finding.statement,
     }
-    if finding.section:
-        entry["section"] = finding.section
-    if finding.fault:
-        entry["fault"] = text.plain(finding.fault)
-    if finding.pictures:
-        entry["pictures"] = [picture.filename for picture in finding.pictures]
-    if finding.case:
-        entry["case"] = files.case_path(finding, Path()).as_posix()
+    optional = {
+        "notes": [text.plain(note) for note in finding.notes],
+        "section": finding.section,
+        "fault": text.plain(finding.fault),
+        "pictures": list(files.pictures(finding)),
+        "case": finding.case and files.case_path(finding, Path()).as_posix(),
+    }
+    entry |= {name: value for name, value in optional.items() if value}
     return entry | {name: value for name, value in finding.figures.items() if name not in entry}
 
 
-def junit(run: Run) -> str:
+def junit(run: Summary) -> str:
     title = text.printable(run.title)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=title)

@@ -74,11 +74,13 @@ def row(finding: Finding) -> tuple[str, str, str, str]:
     return printable(finding.id), finding.shown_verdict, f"{finding.cases:,}", printable(finding.closest)
 
 
-def tone(finding: Finding) -> Literal["alarming", "unchecked", "passed"]:
-    """Which of three colours a verdict has."""
+def tone(finding: Finding) -> Literal["alarming", "unchecked", "proved", "passed"]:
+    """Which of four colours a verdict has."""
     if finding.is_alarming:
         return "alarming"
-    return "unchecked" if finding.verdict in ("known", "skipped", "changed") else "passed"
+    if finding.verdict in ("known", "skipped", "changed"):
+        return "unchecked"
+    return "proved" if finding.verdict == "proved" else "passed"
 
 
 def command(finding: Finding, case_path: Path | None) -> str | None:
@@ -92,12 +94,8 @@ def command(finding: Finding, case_path: Path | None) -> str | None:
     return shlex.join(words)
 
 
-def answers(finding: Finding) -> list[tuple[str, str]]:
-    """What was expected, what happened and on which input, each with its label."""
-    return [(label, plain(answer)) for label, answer in finding.answers()]
-
-
 def first_lines(finding: Finding, case_path: Path | None) -> list[tuple[str, str]]:
-    """The `answers`, and how to run the check again."""
+    """What was expected, what happened, on which input, and how to run the check again, each with its label."""
+    answers = [(label, plain(answer)) for label, answer in finding.answers()]
     again = command(finding, case_path)
-    return answers(finding) + ([("Run again", printable(again))] if again else [])
+    return answers + ([("Run again", printable(again))] if again else [])

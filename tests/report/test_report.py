@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 from dataclasses import replace
-from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,55 +13,22 @@ import pytest
 from markdown_it import MarkdownIt
 
 from omdcheck import report
-from omdcheck.finding import Case, Finding, Listing, Table, read_case
-from omdcheck.report import files, terminal
-
-OUT = Path("reports")
-HOLDS = Finding("stability", "holds", True, "B(x; x̃) ≤ η²/2 Σ xᵢgᵢ²", cases=1234, closest="lhs/rhs = 0.9999")
-CASE = Case("claim", "claims.py:too_tight", {"x": [0.1, 0.9], "eta": 5e-324})
-DETAILS = Table("Sides", ("lhs", "rhs"), (("2", "1"),)), Listing("Script", "print(2 <= 1)\n", "confirm.py")
-REFUTED = Finding("too_tight", "refuted", False, "lhs ≤ rhs", "False at d = 2.", 7, case=CASE, details=DETAILS)
-ERRATUM = replace(REFUTED, id="erratum", passed=True, message="The sign is reversed.")
-SKIPPED = Finding("large_d", "skipped", True, "d = 1,000 works", "d is pinned.")
-MARKUP = "<script>x</script> [/red] [a](b) ![a](b) *a* a*b*c __a__ `a` a|b ~~a~~ &lt; $x$ \\ :smile: {{ 1 }} ]]> #"
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "80")
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
-    Path("claims.py").touch()
-
-
-def write(*findings, **options):
-    return report.write_run(findings, OUT, {"seed": "0"}, "omdcheck verify", **options)
-
-
-def read(name):
-    return (OUT / name).read_text(encoding="utf-8")
-
-
-def strict(name):
-    return json.loads(read(name), parse_constant=pytest.fail)
-
-
-def everywhere(words):
-    details = Table(words, (words,), ((words,),)), Listing(words, f"```\n{words}")
-    return Finding(words, "wrong", False, words, words, 1, words, replace(CASE, input={"a": words}), words, details)
-
-
-class Page(HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.texts = set(), []
-        self.feed(source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-
-    def handle_data(self, data):
-        self.texts.append(data)
+from omdcheck.finding import Case, Listing, read_case
+from omdcheck.report import files, pages, terminal
+from tests.report.samples import (
+    CASE,
+    ERRATUM,
+    HOLDS,
+    MARKUP,
+    OUT,
+    REFUTED,
+    SKIPPED,
+    Page,
+    everywhere,
+    read,
+    strict,
+    write,
+)
 
 
 def test_a_case_reads_back_exactly_and_stays_readable():
@@ -74,7 +40,7 @@ def test_a_case_reads_back_exactly_and_stays_readable():
 
 
 def test_a_page_opens_with_the_four_answers():
-    assert report.markdown(REFUTED, OUT / "too_tight/case.json").split("\n\n")[:5] == [
+    assert pages.markdown(REFUTED, OUT / "too_tight/case.json").split("\n\n")[:5] == [
         "# too_tight: refuted",
         "**Expected:** lhs ≤ rhs",
         "**Found:** False at d = 2.",
@@ -105,7 +71,7 @@ def test_the_command_names_a_source_that_replay_would_not_trust(case, option):
 
 
 def test_a_findings_own_command_is_preferred():
-    assert "\npytest -k x\n" in report.markdown(replace(REFUTED, rerun="pytest -k x"), None)
+    assert "\npytest -k x\n" in pages.markdown(replace(REFUTED, rerun="pytest -k x"), None)
 
 
 def test_folder_names_are_safe_and_distinct():
@@ -199,7 +165,7 @@ def test_markup_stays_text(capsys, monkeypatch):
     finding = everywhere(MARKUP)
     report.write_run([finding], OUT, {MARKUP: MARKUP}, MARKUP)
     render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
-    for source in (render(report.markdown(finding, None)), render(read("summary.md")), read("report.html")):
+    for source in (render(pages.markdown(finding, None)), render(read("summary.md")), read("report.html")):
         page = Page(source)
         assert not page.tags & {"script", "em", "img", "s"}
         shown = [words for words in page.texts if "script" in words]
@@ -209,7 +175,7 @@ def test_markup_stays_text(capsys, monkeypatch):
     terminal.show_run([finding], OUT, {MARKUP: MARKUP}, MARKUP)
     terminal.show_finding(finding)
     printed = capsys.readouterr().out
-    assert printed.count("[/red]") == printed.count(":smile:") == printed.count("<script>") == 21
+    assert printed.count("[/red]") == printed.count(":smile:") == printed.count("<script>") == 20
 
 
 def test_control_characters_are_spelled_out(capsys):
@@ -221,15 +187,32 @@ def test_control_characters_are_spelled_out(capsys):
     assert not re.search("[\x00\x1b]", capsys.readouterr().out + read("report.html") + read("summary.md"))
 
 
-def test_the_table_fits_80_columns_with_whole_ids(capsys):
-    long = replace(HOLDS, id="per_round_inequality_for_tsallis_with_floor")
-    terminal.show_run([long, ERRATUM, REFUTED], OUT, {}, "omdcheck verify")
-    printed = capsys.readouterr().out
-    assert max(map(len, printed.splitlines())) <= 80
-    assert re.search(rf"{long.id} +holds +1,234 +lhs/rhs", printed)
-    assert "not proof" in printed and "…" not in printed
-    assert "erratum: refuted, as expected. The sign is reversed." in printed
-    assert "Run again: omdcheck replay reports/too_tight/case.json" in printed
+def test_a_pass_gets_one_line_and_a_failure_the_room(capsys):
+    long = replace(HOLDS, id="per_round_inequality_for_tsallis_with_floor", message="No counterexample.")
+    noted = replace(HOLDS, notes=("62% of the cases were outside its domain.",))
+    terminal.show_run([long, noted, ERRATUM, REFUTED], OUT, {}, "omdcheck verify")
+    assert [" ".join(line.split()) for line in capsys.readouterr().out.splitlines() if line] == [
+        "omdcheck verify",
+        "Check Verdict Cases Closest call",
+        f"{long.id} holds 1,234 lhs/rhs = 0.9999",
+        "stability holds 1,234 lhs/rhs = 0.9999",
+        "62% of the cases were outside its domain.",
+        "erratum refuted, as expected 7",
+        "too_tight refuted 7",
+        "“holds” means no counterexample in that many cases: evidence, not proof.",
+        "too_tight: refuted",
+        "Expected: lhs ≤ rhs",
+        "Found: False at d = 2.",
+        "Input: x = [0.1, 0.9], eta = 5e-324",
+        "Run again: omdcheck replay reports/too_tight/case.json",
+        "Failed. Of 4 checks, 1 is refuted, 2 hold and 1 is refuted as expected.",
+        "Report: reports/report.html",
+    ]
+
+
+def test_the_only_check_of_a_run_is_shown_in_full(capsys):
+    terminal.show_run([ERRATUM], OUT, {}, "omdcheck verify")
+    assert "Found: The sign is reversed." in capsys.readouterr().out
 
 
 def test_progress_is_silent_when_not_on_a_terminal(capsys):
@@ -250,6 +233,6 @@ def test_the_plot_is_embedded_with_ties_apart():
 
 
 def test_the_page_says_when_matplotlib_is_missing(monkeypatch):
-    monkeypatch.setattr("omdcheck.report.html.find_spec", lambda name: None)
+    monkeypatch.setattr("omdcheck.report.pages.find_spec", lambda name: None)
     write(replace(HOLDS, slacks=(0.5,)))
     assert "The plot needs Matplotlib" in read("report.html")

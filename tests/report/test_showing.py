@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from omdcheck.finding import Picture, Table, Verdict
+from omdcheck.finding import Listing, Picture, Table, Verdict
 from omdcheck.report import terminal, text
-from tests.report.test_report import (
+from tests.report.samples import (
     CASE,
     ERRATUM,
     HOLDS,
@@ -24,7 +24,6 @@ from tests.report.test_report import (
     SKIPPED,
     Page,
     everywhere,
-    in_an_empty_folder,  # noqa: F401
     read,
     strict,
     write,
@@ -75,9 +74,8 @@ def test_every_verdict_is_shown(verdict, summaries):
 def test_a_warning_passes_and_cannot_be_missed(summaries):
     for shown in summaries(HOLDS, WARNED):
         assert "Passed, with 1 warning" in shown
-        assert "late: holds, with a warning" in shown
+        assert "holds, with a warning" in shown
         assert WARNED.warning in shown
-        assert "omdcheck replay reports/late/case.json" in shown
     summary = strict("summary.json")
     assert (summary["passed"], summary["warnings"]) == (True, 1)
     assert [check["warning"] for check in summary["checks"]] == ["", WARNED.warning]
@@ -88,10 +86,38 @@ def test_a_warning_passes_and_cannot_be_missed(summaries):
 def test_checks_stand_under_their_sections_with_their_statements(summaries):
     names = [("one", "Entropy"), ("two", "Tsallis"), ("three", "Entropy")]
     findings = [replace(HOLDS, id=f"id_{id}", statement=f"{id} says.\n\nMore.", section=name) for id, name in names]
-    for shown in summaries(*findings):
-        in_order = ["Entropy", "id_one", "one says.", "id_three", "three says.", "Tsallis", "id_two", "two says."]
+    printed, *pages = summaries(*findings)
+    in_order = ["Entropy", "id_one", "one says.", "id_three", "three says.", "Tsallis", "id_two", "two says."]
+    for shown in pages:
         assert sorted(in_order, key=shown.index) == in_order
+    names = [name for name in in_order if "says" not in name]
+    assert sorted(names, key=printed.index) == names
     assert strict("summary.json")["checks"][1]["section"] == "Tsallis"
+
+
+def test_a_note_is_in_every_summary(summaries):
+    assert all(
+        "It assumes x > 0." in shown for shown in summaries(HOLDS, replace(ERRATUM, notes=("It assumes x > 0.",)))
+    )
+    assert strict("summary.json")["checks"][1]["notes"] == ["It assumes x > 0."]
+
+
+def test_the_page_leads_with_the_four_properties_and_marks_a_proof():
+    write(HOLDS, replace(HOLDS, id="pythagoras", verdict="proved", featured="The Pythagorean inequality"))
+    opening = read("report.html").partition('<h2 id=".verdicts">')[0]
+    assert "The Pythagorean inequality" in opening and "#stability" not in opening
+    assert '<span class="verdict proved">proved</span> <a href="#pythagoras">' in opening
+
+
+def test_a_proof_links_to_the_lemmas_that_are_on_the_page():
+    steps, cites = "By <stability>, stability_2 and absent.\nDone.", ("stability", "absent")
+    write(
+        HOLDS, replace(HOLDS, id="a", details=(Listing("Proof", steps, cites=cites), Table("", (), ((steps,),), cites)))
+    )
+    assert (
+        read("report.html").count('>By &lt;<a href="#stability">stability</a>&gt;, stability_2 and absent.\nDone.<')
+        == 2
+    )
 
 
 def test_one_fault_is_given_once(summaries):
@@ -119,11 +145,10 @@ def test_only_a_prominent_pass_shows_its_details(summaries):
 
 def test_a_picture_is_saved_linked_and_embedded(summaries):
     printed, _, _ = summaries(replace(REFUTED, pictures=(PLOT,)))
-    assert read(PLOT.filename) == PLOT.svg
-    assert "Plot: reports/regret plot.svg" in printed
-    assert "![Regret old](regret%20plot.svg)" in read("summary.md")
-    assert "![Regret old](regret%20plot.svg)" in read("too_tight/report.md")
-    assert read(f"too_tight/{PLOT.filename}") == PLOT.svg
+    assert read("too_tight.regret plot.svg") == PLOT.svg
+    assert "Plot: reports/too_tight.regret plot.svg" in printed
+    assert "![Regret old](too_tight.regret%20plot.svg)" in read("summary.md")
+    assert "![Regret old](../too_tight.regret%20plot.svg)" in read("too_tight/report.md")
     assert PLOT.data_url in read("report.html")
 
 

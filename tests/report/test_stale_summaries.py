@@ -1,5 +1,7 @@
 """After a run that could not be made, nothing in the output folder says that an earlier run passed."""
 
+import json
+import os
 from pathlib import Path
 
 import pytest
@@ -8,14 +10,14 @@ from typer.testing import CliRunner
 from omdcheck import report
 from omdcheck.cli import app
 from omdcheck.finding import Finding
+from omdcheck.report import files
 
 SUMMARIES = {"summary.json", "summary.md", "junit.xml", "report.html"}
 HOLDS = Finding("a", "holds", True, "0 ≤ 1", cases=1)
 
 
 @pytest.fixture(autouse=True)
-def after_a_run_that_passed(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def after_a_run_that_passed(in_an_empty_folder):
     for out in ("reports", "other"):
         assert report.write_run([HOLDS], Path(out), {}, "omdcheck verify")
 
@@ -32,7 +34,6 @@ def run(line):
     "line",
     [
         "verify missing.py",
-        "verify missing.py --list",
         "verify --seed -1",
         "verify --no-such-option",
         "verify --list=yes",
@@ -49,7 +50,9 @@ def test_exit_2_removes_the_summaries_of_its_own_folder(line):
     assert left("reports") == set()
 
 
-@pytest.mark.parametrize(("line", "status"), [("verify --help", 0), ("verify --list", 0), ("verify --out", 2)])
+@pytest.mark.parametrize(
+    ("line", "status"), [("verify --help", 0), ("verify missing.py --list", 2), ("verify --out", 2)]
+)
 def test_a_command_that_names_no_run_removes_nothing(line, status):
     assert run(line) == status
     assert left("reports") == SUMMARIES
@@ -77,9 +80,27 @@ def test_files_of_others_stay():
     assert left("reports") == SUMMARIES
 
 
+def test_a_file_that_was_written_over_stays():
+    Path("reports/summary.md").write_text(Path("reports/summary.md").read_text(encoding="utf-8") + "Mine.", "utf-8")
+    assert run("verify missing.py") == 2
+    assert left("reports") == {"summary.md"}
+
+
+def test_the_summaries_of_a_release_that_kept_no_list_go_too():
+    summary = json.loads(Path("reports/summary.json").read_bytes())
+    del summary["files"]
+    Path("reports/summary.json").write_text(json.dumps(summary))
+    Path("reports/summary.md").write_text("Notes on omdcheck verify")
+    os.utime("reports/summary.md", (2**32, 2**32))
+    Path("reports/junit.xml").write_text("<testsuites/>")
+    os.utime("reports/junit.xml", (0, 0))
+    assert run("verify missing.py") == 2
+    assert left("reports") == {"summary.md", "junit.xml"}
+
+
 @pytest.mark.parametrize("blocked", sorted(SUMMARIES))
 def test_a_failed_write_leaves_no_summary(blocked):
-    Path("reports", blocked).unlink()
+    files.remove_summaries(Path("reports"))
     Path("reports", blocked).mkdir()
     with pytest.raises(OSError):
         report.write_run([HOLDS], Path("reports"), {}, "omdcheck verify")

@@ -1,16 +1,17 @@
 """A whole run, as the summaries see it."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from omdcheck.finding import Finding, Picture
+from omdcheck.finding import Finding
 from omdcheck.report import files, text
 
+Key = TypeVar("Key", bound=Hashable)
 _MEANINGS = {
-    "holds": "“holds” means no counterexample in that many cases: evidence, not proof.",
     "proved": "“proved” means true on the whole domain that the claim states.",
+    "holds": "“holds” means no counterexample in that many cases: evidence, not proof.",
 }
 
 
@@ -18,7 +19,7 @@ _MEANINGS = {
 class Remark:
     """What a row of the table leaves unexplained, said once for all the checks that share it."""
 
-    findings: tuple[Finding, ...]
+    findings: list[Finding]
 
     @property
     def first(self) -> Finding:
@@ -50,8 +51,10 @@ class Remark:
 
 
 @dataclass(frozen=True)
-class Run:
-    findings: tuple[Finding, ...]
+class Summary:
+    """A run of one command."""
+
+    findings: Sequence[Finding]
     out: Path
     header: dict[str, str]
     title: str
@@ -98,53 +101,35 @@ class Run:
     @property
     def sections(self) -> dict[str, list[Finding]]:
         """The findings under their headings, in the order of the run. Those with no heading come first."""
-        sections: dict[str, list[Finding]] = {}
-        for finding in sorted(self.findings, key=lambda finding: bool(finding.section)):
-            sections.setdefault(text.plain(finding.section), []).append(finding)
-        return sections
+        in_order = sorted(self.findings, key=lambda finding: bool(finding.section))
+        return _grouped(in_order, lambda finding: text.plain(finding.section))
+
+    @property
+    def featured(self) -> dict[str, list[Finding]]:
+        """The findings that state one of the four properties, by its name."""
+        return _grouped((finding for finding in self.findings if finding.featured), lambda finding: finding.featured)
 
     @property
     def alarms(self) -> list[Remark]:
         """The failures, then the warnings. Those that name the same fault make one remark."""
         alarming = sorted((found for found in self.findings if found.is_alarming), key=lambda found: found.passed)
-        return _grouped([((found.fault, found.passed) if found.fault else None, found) for found in alarming])
+        groups = _grouped(alarming, lambda found: (found.fault, found.passed) if found.fault else found.id)
+        return [Remark(group) for group in groups.values()]
 
     @property
-    def notes(self) -> list[Remark]:
+    def explained(self) -> list[Remark]:
         """The passes that need a word. Checks that are skipped for the same reason make one remark."""
-        keyed: list[tuple[Hashable, Finding]] = []
-        for finding in self.findings:
-            if finding.is_alarming:
-                continue
-            if finding.prominent:
-                keyed.append((None, finding))
-            elif finding.verdict == "skipped":
-                keyed.append((finding.message, finding))
-            elif finding.verdict not in _MEANINGS:
-                keyed.append((None, finding))
-        return _grouped(keyed)
+        passes = [found for found in self.findings if not found.is_alarming]
+        unusual = [found for found in passes if found.prominent or text.tone(found) == "unchecked"]
+        groups = _grouped(unusual, lambda found: found.message if found.verdict == "skipped" else found.id)
+        return [Remark(group) for group in groups.values()]
 
     def case_path(self, finding: Finding) -> Path | None:
         return files.case_path(finding, self.out) if finding.case else None
 
 
-def with_distinct_pictures(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """Where several checks give their plots one file name, each name gets its check's id in front."""
-    uses = Counter(picture.filename for finding in findings for picture in finding.pictures)
-
-    def renamed(picture: Picture, id: str) -> Picture:
-        is_shared = uses[picture.filename] > 1
-        return replace(picture, filename=f"{files.folder_name(id)}.{picture.filename}") if is_shared else picture
-
-    return tuple(
-        replace(finding, pictures=tuple(renamed(picture, finding.id) for picture in finding.pictures))
-        for finding in findings
-    )
-
-
-def _grouped(keyed: list[tuple[Hashable, Finding]]) -> list[Remark]:
-    """One remark for each key. A finding whose key is None stands alone."""
-    groups: dict[Hashable, list[Finding]] = {}
-    for position, (key, finding) in enumerate(keyed):
-        groups.setdefault(position if key is None else key, []).append(finding)
-    return [Remark(tuple(group)) for group in groups.values()]
+def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Key]) -> dict[Key, list[Finding]]:
+    groups: dict[Key, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(key(finding), []).append(finding)
+    return groups
