@@ -11,8 +11,8 @@ from omdcheck.language import indexing, python, reference
 from omdcheck.language.backend import Backend, Data
 from omdcheck.language.constants import Unsupported
 from omdcheck.language.reference import FeasibleSet, Psi
-from omdcheck.language.supported import conditions, linalg, reductions, ufuncs
-from omdcheck.language.value import Value, lift
+from omdcheck.language.supported import conditions, creation, linalg, reductions, ufuncs
+from omdcheck.language.value import Value, apply, lift
 
 
 class Arithmetic:
@@ -42,10 +42,7 @@ class Arithmetic:
         return self.vector(Value(self.backend, indexing.one_hot(index.data, d), index.is_constant))
 
     def sum(self, terms: Iterable[object]) -> Value:
-        terms = lift(self.backend, terms)
-        if not terms.ndim:
-            raise TypeError("Expected a vector, got a scalar.")
-        return reductions.total(terms)
+        return reductions.total(self._rows(terms))
 
     def dot(self, a: object, b: object) -> Value:
         """NumPy's product for a sequence and a vector. Otherwise it is `m.sum(a * b)`."""
@@ -54,10 +51,10 @@ class Arithmetic:
 
     def min(self, *values: Any) -> Value:
         """The least entry of one vector, or the least of several arguments, coordinate by coordinate."""
-        return reductions.least(self._rows(values))
+        return reductions.least(self._rows(values[0] if len(values) == 1 else values))
 
     def max(self, *values: Any) -> Value:
-        return reductions.greatest(self._rows(values))
+        return reductions.greatest(self._rows(values[0] if len(values) == 1 else values))
 
     def abs(self, x: object) -> Value:
         return ufuncs.absolute(self.backend, x)
@@ -69,7 +66,7 @@ class Arithmetic:
         return ufuncs.elementary("log", self.backend, x)
 
     def sqrt(self, x: object) -> Value:
-        return ufuncs.sqrt(self.backend, x)
+        return apply(self.backend, np.sqrt, (x,), {})
 
     def where(self, condition: object, a: object, b: object) -> Value:
         """a where the condition holds and b elsewhere. The side that is not chosen may be undefined."""
@@ -77,7 +74,7 @@ class Arithmetic:
 
     def assume(self, condition: object) -> None:
         """A precondition, or any iterable of them. A case that breaks one, in any coordinate, is outside the domain."""
-        if isinstance(condition, conditions.Equations):
+        if conditions.has_equations(condition):
             self.backend.equations += condition.sides
             if self.backend.assumes_equations:
                 self.assume(condition.others)
@@ -163,8 +160,13 @@ class Arithmetic:
 
         return make_learner if name[0].isupper() else evaluate
 
-    def _rows(self, values: tuple[Any, ...]) -> Value:
-        rows = lift(self.backend, values[0] if len(values) == 1 else values)
+    def _rows(self, given: object) -> Value:
+        """An array as it is, or several terms as the rows of one. A scalar among vectors is repeated."""
+        if isinstance(given, Iterable) and not isinstance(given, Value | np.ndarray | str | dict | set):
+            terms = [lift(self.backend, term) for term in given]
+            shape = np.broadcast_shapes(*{term.shape for term in terms})
+            given = [term if term.shape == shape else creation.full(self.backend, shape, term) for term in terms]
+        rows = lift(self.backend, given)
         if not rows.ndim:
             raise TypeError("Expected a vector, got a scalar.")
         return rows

@@ -44,12 +44,18 @@ class TooCostly(BaseException):
     """A run has passed its `Backend.most_cost`."""
 
 
+class TooLarge(TooCostly):
+    """A run would make an array of over `Backend.most_numbers` numbers."""
+
+
 class Backend(ABC):
     """The numbers of one run of a claim, with what the run has cost and met so far."""
 
     reference: ModuleType
     operation_price: Price
     call_price: Price
+    most_numbers: int
+    """In one array, over all its lanes. An array at this limit takes a few hundred megabytes."""
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or Path()
@@ -80,6 +86,11 @@ class Backend(ABC):
         self.cost += cost
         if self.cost > self.most_cost:
             raise TooCostly
+
+    def make_room(self, numbers: int) -> None:
+        """Call this before making an array that may be far larger than its operands."""
+        if numbers > self.most_numbers:
+            raise TooLarge(f"It makes an array of {numbers:,} numbers, and the limit is {self.most_numbers:,}.")
 
     def charge_call(self, name: str, psi: object, numbers: int) -> None:
         self.charge(SOLVER_CALLS.get(name, 1) * accuracy.relative_cost(name, psi) * self.call_price.of(numbers))
@@ -123,7 +134,7 @@ class Backend(ABC):
 
     @abstractmethod
     def elementary(self, name: str, data: Data) -> Data:
-        """The function of one number that NumPy knows by this name."""
+        """The function of one number that NumPy or `math` knows by this name."""
 
     @abstractmethod
     def at_least(self, a: Data, b: Data) -> Data: ...
@@ -144,6 +155,10 @@ class Backend(ABC):
 
     @abstractmethod
     def determinant(self, matrix: Data) -> Data: ...
+
+    @abstractmethod
+    def eigenvalues(self, symmetric: Data) -> Data:
+        """In rising order."""
 
     @abstractmethod
     def root(self, f: Callable[[Data], Data], points: list[Data]) -> Data:

@@ -9,7 +9,7 @@ from flint import arb
 from omdcheck.accuracy import Mismatch
 from omdcheck.inputs import ConvergenceError, DomainError
 from omdcheck.language import equations
-from omdcheck.language.backend import TooCostly
+from omdcheck.language.backend import TooCostly, TooLarge
 from omdcheck.language.constants import Unsupported
 from omdcheck.language.definition import Definition, Inputs, Statement
 from omdcheck.language.floats import Compared
@@ -121,6 +121,8 @@ def _at(bits: int, claim: Definition, case: Inputs, most_cost: float, solving: b
             decision = Decision(case, _outcome(balls, {each.truth for each in comparisons}), comparisons)
         except (TooWide, ConvergenceError):
             decision = Decision(case, "undecided")
+        except TooLarge as limit:
+            decision = Decision(case, "undecided", reason=f"{limit} Give it smaller sizes.")
         except TooCostly:
             decision = Decision(case, "undecided", reason="It takes too long to decide in ball arithmetic.")
         except DomainError as error:
@@ -163,7 +165,7 @@ def judge(claim: Definition, case: Inputs) -> Decision:
     backend.assumes_equations = True
     try:
         claim.run(backend, claim.as_batch(case))
-    except DomainError:
+    except (DomainError, TooCostly):
         pass  # Float64 cannot get that far, and the balls will say whether the case is in the domain.
     except Mismatch as mismatch:
         return Decision(case, "mismatch", decide(claim, case).comparisons, str(mismatch))

@@ -14,7 +14,7 @@ from omdcheck.inputs import DomainError
 from omdcheck.language import python
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.backend import Backend
-from omdcheck.language.domain import Box, Domain, Range, Sizes
+from omdcheck.language.domain import Domain, Range, Reals, Sizes
 from omdcheck.language.timing import time_limit
 from omdcheck.language.value import Value, lift
 from omdcheck.loading import UsageError, portable
@@ -55,7 +55,7 @@ def _as_it_is_now(side: Any) -> Any:
     """A later assignment to an array or a list must not change what was stated."""
     if isinstance(side, list):
         return [_as_it_is_now(item) for item in side]
-    return copy(side) if isinstance(side, Value | np.ndarray) else side
+    return copy(side) if hasattr(type(side), "ndim") else side
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,7 +114,7 @@ class Definition:
         return case.keys() == self.domains.keys() and all(
             np.isfinite(batch[name]).all() and batch[name].shape[:-1] == tuple(map(sizes.get, domain.axes))
             for name, domain in self.domains.items()
-            if isinstance(domain, Box)
+            if isinstance(domain, Reals)
         )
 
     def contains(self, case: Inputs) -> bool:
@@ -131,7 +131,7 @@ class Definition:
 
     def as_batch(self, case: Inputs) -> Inputs:
         return {
-            name: np.array(case[name], dtype=float)[..., None] if isinstance(domain, Box) else case[name]
+            name: np.array(case[name], dtype=float)[..., None] if isinstance(domain, Reals) else case[name]
             for name, domain in self.domains.items()
         }
 

@@ -1,5 +1,6 @@
 """Claims in float64: on a batch of cases for the search, or on one case with each call compared with `mp`."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
@@ -15,6 +16,8 @@ from omdcheck.language.paths import PartlyOutside, Path, Unbatchable
 JITTER = 2.0**-47
 """32 ulps: more than an operation's rounding, so that what it moves is a safe measure of what rounding moved."""
 JITTER_PRICE = Price(4, 0.006)
+MATH_PRICE = Price(20, 0.3)
+"""Of a function that only `math` has, and which is therefore called on each number."""
 BISECTIONS = 16
 """Of a root's bracket. A last secant step squares its width, to about 1e-10, which is ample for ranking cases."""
 FULL_BISECTIONS = 2100
@@ -27,6 +30,7 @@ class Floats(Backend):
     reference = f64
     operation_price = Price(4, 0.002)
     call_price = Price(80, 0.04)
+    most_numbers = 30_000_000
 
     def __init__(self, path: Path | None = None, jitter: np.random.Generator | None = None) -> None:
         super().__init__(path)
@@ -66,7 +70,10 @@ class Floats(Backend):
         return a / b if self.is_in_formula or np.count_nonzero(b) == b.size else a / np.where(b == 0, np.nan, b)
 
     def elementary(self, name: str, data: Data) -> Data:
-        return getattr(np, name)(data)
+        if hasattr(np, name):
+            return getattr(np, name)(data)
+        self.charge(MATH_PRICE.of(data.size))
+        return np.vectorize(_from_math, otypes=[float], excluded={0})(name, data)
 
     def at_least(self, a: Data, b: Data) -> Data:
         return a >= b
@@ -88,6 +95,11 @@ class Floats(Backend):
 
     def determinant(self, matrix: Data) -> Data:
         return np.linalg.det(np.moveaxis(matrix, -1, 0))
+
+    def eigenvalues(self, symmetric: Data) -> Data:
+        is_finite = np.isfinite(symmetric).all((0, 1))
+        found = np.linalg.eigvalsh(np.moveaxis(np.where(is_finite, symmetric, 0), -1, 0))
+        return np.where(is_finite, found.T, np.nan)
 
     def root(self, f: Callable[[Data], Data], points: list[Data]) -> Data:
         values = [f(point) for point in points]
@@ -200,6 +212,13 @@ class Compared(Floats):
         values: dict[str, Any] = {name: data[..., 0][()] for name, data in feedback.items()}
         required = [values.pop(name) for name in ("arm", "loss", "losses") if name in values]
         accuracy.checked_update(recipe, learner, *required, **values)
+
+
+def _from_math(name: str, x: float) -> float:
+    try:
+        return getattr(math, name)(x)
+    except (OverflowError, ValueError):  # The case gets no rank, and is left to the balls.
+        return math.nan
 
 
 def nearest_float(value: Fraction) -> float:

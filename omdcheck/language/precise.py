@@ -8,7 +8,7 @@ from functools import cache, cmp_to_key
 from typing import Any, Self
 
 import numpy as np
-from flint import arb, arb_mat
+from flint import acb_mat, arb, arb_mat, ctx
 
 from omdcheck import accuracy, mp
 from omdcheck.inputs import DomainError
@@ -106,6 +106,10 @@ def _elementary(name: str, x: Number) -> Number:
         return current().log(_snapped(x))
     if name == "log1p" and _snapped(x + 1) == 0:
         return -current().inf
+    if name in ("gamma", "lgamma") and x <= 0 and _snapped(x - _floor(x)) == 0:
+        return NoValue(Undefined(f"It takes the gamma function at its pole {float(x):.6g}."))
+    if name == "lgamma":
+        return current().log(abs(_elementary("gamma", x)))
     short_name = name.replace("arc", "a")  # as Arb and mpmath both call it
     return getattr(x, short_name)() if isinstance(x, arb) else getattr(x.context, short_name)(x)
 
@@ -148,8 +152,11 @@ class Precise(Backend):
     reference = mp
     operation_price = Price(12, 2)
     call_price = Price(30, 25)
+    most_numbers = 2_000_000
     READING_PRICE = 0.3
     """For each number of an input, on top of an operation for each distinct one."""
+    EIGENVALUE_PRICE = 12
+    """For each of the d³ steps of finding eigenvalues."""
 
     multiply = staticmethod(_elementwise(_multiply, 2))
     power = staticmethod(_elementwise(_power, 2))
@@ -233,6 +240,25 @@ class Precise(Backend):
 
     def determinant(self, matrix: Data) -> Data:
         return _in_one_lane(self._matrix(matrix).det())
+
+    def eigenvalues(self, symmetric: Data) -> Data:
+        """Arb isolates only simple eigenvalues, so it gets the midpoints with a tiny ramp added to their diagonal.
+
+        By Weyl's inequality, no eigenvalue moves by more than the norm of that change, which its entries' sum bounds.
+        """
+        matrix, d, bits = self._matrix(symmetric), len(symmetric), ctx.prec
+        self.charge(self.EIGENVALUE_PRICE * d**3)
+        if not all(entry.is_finite() for entry in matrix.entries()):
+            raise TooWide
+        step = max(entry.abs_upper() for entry in matrix.entries()) * arb(2) ** -bits
+        with ctx.workprec(3 * bits):
+            parted = matrix.mid() + arb_mat(np.diag(range(d)).tolist()) * step
+            try:
+                found = [z.real for z in acb_mat(parted).eig()] if step != 0 else [arb(0)] * d
+            except ValueError:
+                raise TooWide from None
+            change = sum(map(abs, (parted - matrix).entries()), arb(0))
+        return _in_one_lane(_sorted([x + change.union(-change) for x in found]))
 
     def _matrix(self, data: Data) -> arb_mat:
         return arb_mat(self.defined(data)[..., 0].tolist())

@@ -5,58 +5,35 @@ where `recompiling.py` has put them.
 """
 
 import math
+import numbers
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any, NoReturn
 
 import numpy as np
 
 from omdcheck.language import recompiling, supported  # noqa: F401 - `supported` fills the table
-from omdcheck.language.backend import RUNNING, Backend
+from omdcheck.language.backend import RUNNING
 from omdcheck.language.constants import CONSTANTS, Constants, Unsupported, decimal, is_short
 from omdcheck.language.rationals import FOREIGN, Foreign, Integer, Ratio, Rational, inexact
 from omdcheck.language.value import (
     METHODS,
-    SUPPORTED,
     Value,
     apply,
     in_float64,
-    is_constant,
     is_floating,
     lift,
-    supports,
 )
 
 NUMERICAL_LIBRARIES = ("math", "numpy", "scipy", "statistics")
 """Their functions compute in float64, so their results are rounded."""
-SAME_AS_NUMPY = {
-    "exp": np.exp, "expm1": np.expm1, "exp2": np.exp2, "log1p": np.log1p, "log2": np.log2, "log10": np.log10,
-    "sqrt": np.sqrt, "cbrt": np.cbrt, "pow": np.power, "fabs": np.fabs, "sin": np.sin, "cos": np.cos, "tan": np.tan,
-    "asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh,
-    "asinh": np.arcsinh, "acosh": np.arccosh, "atanh": np.arctanh, "hypot": np.hypot, "fsum": np.sum,
-}  # fmt: skip
 LEFT_ALONE = (math.floor, math.ceil, math.trunc, math.prod)
 """These ask their arguments to do the work, and so are exact already."""
-
-SUPPORTED.update({getattr(math, name): SUPPORTED[function] for name, function in SAME_AS_NUMPY.items()})
-
-
-@supports(math.log)
-def _log(backend: Backend, x: object, base: object = None) -> Value:
-    return SUPPORTED[np.log](backend, x) if base is None else _log(backend, x) / _log(backend, base)
-
-
-@supports(math.isclose)
-def _isclose(
-    backend: Backend, a: object, b: object, *, rel_tol: object = Fraction(1, 10**9), abs_tol: object = 0
-) -> Value:
-    a, b = lift(backend, a), lift(backend, b)
-    return abs(a - b) <= lift(backend, [abs(a) * rel_tol, abs(b) * rel_tol, abs_tol]).max()
 
 
 def exactly(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -218,14 +195,13 @@ def _pow(base: Any, exponent: Any, modulus: int | None = None) -> Any:
 
 
 def _extreme(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    """Python's `min` and `max`. On plain scalars they need no `if`, at which a batch would part."""
+    """Python's `min` and `max`. On scalars they need no `if`, at which a batch would part and a proof would stop."""
     items = list(args[0]) if len(args) == 1 and isinstance(args[0], Iterable) else list(args)
-    values = [item for item in items if isinstance(item, Value)]
-    are_scalars = all(isinstance(item, int | float) or (isinstance(item, Value) and not item.ndim) for item in items)
-    if options or not are_scalars or is_constant(values):
+    are_scalars = all(isinstance(item, numbers.Real) or getattr(item, "ndim", None) == 0 for item in items)
+    are_known = all(isinstance(item, numbers.Real) or (isinstance(item, Value) and item.is_constant) for item in items)
+    if options or are_known or not are_scalars:
         return function(items, **options)
-    array = lift(values[0].backend, items)
-    return array.min() if function is min else array.max()
+    return reduce(partial(_call_library, np.minimum if function is min else np.maximum), items)
 
 
 BUILT_INS: dict[Any, Callable[..., Any]] = {

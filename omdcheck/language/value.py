@@ -6,7 +6,7 @@ import math
 import numbers
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -15,14 +15,15 @@ import numpy as np
 from omdcheck.language import indexing
 from omdcheck.language.backend import Backend, Data
 from omdcheck.language.constants import ExactFloat, Unsupported
+from omdcheck.language.derived import DERIVED, Axis, entry_of
 from omdcheck.loading import signature
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 
 SUPPORTED: dict[Any, Callable[..., Any]] = {}
-"""For each function of NumPy that a claim may use, its implementation, which takes the backend first.
+"""The primitives of `Value`: for a function of NumPy, its implementation, which takes the backend first.
 
-The package `supported` fills this table. Everything outside it is refused.
+The package `supported` fills this table. A function that is neither here nor in `DERIVED` is refused.
 """
 METHODS = frozenset(
     [
@@ -76,6 +77,26 @@ def _reflected(ufunc: np.ufunc) -> Callable[..., Any]:
         return SUPPORTED[ufunc](self.backend, other, self)
 
     return method
+
+
+def _in_place(ufunc: np.ufunc) -> Callable[..., Any]:
+    """`a += b` and its kin. An array changes, with all its views. A scalar is replaced, as NumPy's are."""
+    operator = _operator(ufunc)
+
+    def method(self: Value, other: object) -> Any:
+        new = operator(self, other)
+        if not self.ndim or new is NotImplemented:
+            return new
+        if new.shape != self.shape:
+            raise ValueError(f"A result of the shape {new.shape} does not fit in an array of the shape {self.shape}.")
+        self[...] = new
+        return self
+
+    return method
+
+
+def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
+    return _operator(ufunc), _reflected(ufunc), _in_place(ufunc)
 
 
 class Value:
@@ -134,6 +155,12 @@ class Value:
                 "The module math and np.zeros work only where Python keeps the claim's source, as it does for a file."
             )
         return self.backend.nearest_floats(self.data)[..., 0][()]
+
+    def _shift(self, axis: Axis) -> Value:
+        """A number to take from the entries along an axis, so that their exponentials do not overflow."""
+        if not self.ndim:
+            raise Unsupported("softmax and logsumexp take a vector, and this is one number.")
+        return np.max(self, axis, keepdims=True)
 
     # Shape
 
@@ -212,6 +239,7 @@ class Value:
         if sum(alias() is not None for alias in self._aliases or ()) > 1:
             raise Unsupported("This array may share its numbers with a reshaped or flipped one. Assign to a .copy().")
         width = max(self.data.shape[-1], new.data.shape[-1])
+        self.backend.make_room(self.size * width)
         if not self._owns_data or width > self.data.shape[-1]:
             self.data = np.broadcast_to(self.data, (*self.shape, width)).copy()
             self._owns_data = True
@@ -246,19 +274,19 @@ class Value:
             return getattr(self.plain(), name)
         raise UnsupportedAttribute(f"A claim cannot use .{name} on its arguments. {REMEDY}")
 
-    # Operators. There are none in place, so `a += b` is `a = a + b`.
+    # Operators
 
-    __add__, __radd__ = _operator(np.add), _reflected(np.add)
-    __sub__, __rsub__ = _operator(np.subtract), _reflected(np.subtract)
-    __mul__, __rmul__ = _operator(np.multiply), _reflected(np.multiply)
-    __truediv__, __rtruediv__ = _operator(np.divide), _reflected(np.divide)
-    __floordiv__, __rfloordiv__ = _operator(np.floor_divide), _reflected(np.floor_divide)
-    __mod__, __rmod__ = _operator(np.remainder), _reflected(np.remainder)
-    __pow__, __rpow__ = _operator(np.power), _reflected(np.power)
-    __matmul__, __rmatmul__ = _operator(np.matmul), _reflected(np.matmul)
-    __and__, __rand__ = _operator(np.bitwise_and), _reflected(np.bitwise_and)
-    __or__, __ror__ = _operator(np.bitwise_or), _reflected(np.bitwise_or)
-    __xor__, __rxor__ = _operator(np.bitwise_xor), _reflected(np.bitwise_xor)
+    __add__, __radd__, __iadd__ = _operators(np.add)
+    __sub__, __rsub__, __isub__ = _operators(np.subtract)
+    __mul__, __rmul__, __imul__ = _operators(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operators(np.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _operators(np.remainder)
+    __pow__, __rpow__, __ipow__ = _operators(np.power)
+    __matmul__, __rmatmul__, __imatmul__ = _operators(np.matmul)
+    __and__, __rand__, __iand__ = _operators(np.bitwise_and)
+    __or__, __ror__, __ior__ = _operators(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _operators(np.bitwise_xor)
     __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
     __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
     __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)
@@ -392,6 +420,7 @@ def lift(backend: Backend, thing: object) -> Value:
 def _lift_array(backend: Backend, array: Data, scale: float = 0) -> Value:
     if array.dtype.kind == "f" and array.dtype != np.float64:
         raise Unsupported(f"A constant of type {array.dtype} has too few digits to be read. Use float64.")
+    backend.make_room(array.size)
     data = array[..., None]
     if array.dtype.kind == "f":
         return Value(backend, backend.rounded(data.copy(), scale), True)
@@ -399,13 +428,24 @@ def _lift_array(backend: Backend, array: Data, scale: float = 0) -> Value:
 
 
 def stack(backend: Backend, items: list[Value]) -> Value:
-    """The array whose rows are these. A scalar among vectors stands for a row of its own copies."""
+    """The array whose rows are these."""
     if not items:
         return Value(backend, backend.exact(np.zeros((0, 1))), True)
     rows = alike(items)
-    are_of_one_shape = all(row.shape == rows[0].shape for row in rows)
-    data = np.array(rows if are_of_one_shape else np.broadcast_arrays(*rows))
+    shapes = {row.shape for row in rows}
+    if len({shape[:-1] for shape in shapes}) > 1:
+        raise ValueError("The rows of an array must have one shape. To compare entry by entry, use np.maximum or +.")
+    backend.make_room(len(rows) * math.prod(max(shapes)))
+    data = np.array(rows if len(shapes) == 1 else np.broadcast_arrays(*rows))
     return Value(backend, data, all(item.is_constant for item in items))
+
+
+def pair(backend: Backend, a: object, b: object) -> tuple[Value, Value]:
+    """The operands of an operation that broadcasts them, if there is room for its result."""
+    a, b = lift(backend, a), lift(backend, b)
+    if a.data.size * b.data.size > backend.most_numbers:
+        backend.make_room(math.prod(np.broadcast_shapes(a.data.shape, b.data.shape)))
+    return a, b
 
 
 def alike(values: list[Value]) -> list[Data]:
@@ -424,8 +464,10 @@ def result(data: Data, *operands: Value) -> Value:
 def apply(backend: Backend, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call a function of NumPy through the table. Outside the table, only constants may go on as plain floats."""
     try:
-        _require_supported(function, len(args), tuple(kwargs))
-        return SUPPORTED[function](backend, *args, **kwargs)
+        entry = _supported_entry(function, len(args), tuple(kwargs))
+        if entry in SUPPORTED:
+            return SUPPORTED[entry](backend, *args, **kwargs)
+        return DERIVED[entry](partial(lift, backend), *args, **kwargs)
     except Unsupported:
         if not is_constant((args, kwargs)):
             raise
@@ -433,16 +475,20 @@ def apply(backend: Backend, function: Any, args: tuple[Any, ...], kwargs: dict[s
 
 
 @lru_cache(maxsize=1024)
-def _require_supported(function: Any, positional: int, keywords: tuple[str, ...]) -> None:
+def _supported_entry(function: Any, positional: int, keywords: tuple[str, ...]) -> Any:
+    """The function's key in the tables, if it can be called with these arguments."""
     name = ("math." if getattr(function, "__module__", "") == "math" else "") + getattr(function, "__name__", "this")
-    if function not in SUPPORTED:
+    entry = entry_of(function)
+    implementation = SUPPORTED.get(entry) or DERIVED.get(entry)
+    if implementation is None:
         raise Unsupported(f"A claim cannot use {name} on its arguments. {REMEDY}")
     if "out" in keywords:
         raise Unsupported("A claim cannot write into a plain NumPy array. Write a = a + b, and pass no out=.")
     try:
-        signature(SUPPORTED[function]).bind("backend", *range(positional), **dict.fromkeys(keywords))
+        signature(implementation).bind("first", *range(positional), **dict.fromkeys(keywords))
     except TypeError as error:
         raise Unsupported(f"A claim cannot call {name} in this way: {error}. {REMEDY}") from None
+    return entry
 
 
 def is_constant(thing: object) -> bool:

@@ -65,10 +65,12 @@ def true_assignment_to_an_array_of_numpys(m, x, g):
 
 
 @claim(g=LOSS)
-def true_augmented_assignment_makes_a_new_array(m, g):
-    total = g
+def true_augmented_assignment_changes_an_array_and_replaces_a_number(m, g):
+    total, first = g, g[0]
+    before = first
     total += 1
-    return eq(total, g + 1)
+    first += 1
+    return [eq(total, g), eq(g[0], before + 1), eq(first, before + 1)]
 
 
 @claim(g=LOSS)

@@ -16,24 +16,24 @@ from omdcheck.mp.balls import working_at
 UNARY = """exp expm1 exp2 log log1p log2 log10 sqrt cbrt square reciprocal sin cos tan arcsin arccos arctan sinh cosh
 tanh arcsinh arccosh arctanh absolute fabs negative positive sign floor ceil trunc logical_not copy array asarray
 float64 zeros_like ones_like transpose ravel flip squeeze diag diagonal trace sort argsort diff flatnonzero size ndim
-median tril triu atleast_1d isscalar"""
+median tril triu atleast_1d isscalar isfinite average"""
 BINARY = """add subtract multiply divide floor_divide remainder power float_power minimum maximum fmin fmax hypot
 logaddexp less less_equal greater greater_equal equal not_equal logical_and logical_or logical_xor isclose allclose
-dot inner matmul outer append"""
+dot inner vdot matmul outer append heaviside"""
 REDUCTIONS = "sum mean prod min max argmin argmax all any var std cumsum cumprod"
 MATH = "exp expm1 exp2 log log1p log2 log10 sqrt cbrt fabs sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
 
 EXPRESSIONS = [
     *(f"np.{name}({{a}})" for name in UNARY.split()),
     *(f"np.{name}({{a}}, {{b}})" for name in BINARY.split()),
-    *(f"math.{name}({{a}})" for name in [*MATH.split(), "floor", "ceil", "fsum"]),
+    *(f"math.{name}({{a}})" for name in [*MATH.split(), "floor", "ceil", "fsum", "gamma", "lgamma", "erf", "erfc"]),
     *(f"np.{name}({{a}})" for name in [*REDUCTIONS.split(), "amin", "amax", "ptp", "count_nonzero"]),
     *(f"np.{name}({{a}}, axis={axis})" for name in [*REDUCTIONS.split(), "sort", "diff"] for axis in (0, -1)),
     *(f"{{a}}.{name}({axis})" for name in REDUCTIONS.split() for axis in ("", "1")),
     *(f"{{a}} {op} {{b}}" for op in ["+", "-", "*", "/", "//", "%", "**", "@", "<", "<=", ">", ">=", "==", "!="]),
     *(f"({{a}} > 0.5) {op} ({{b}} < 1)" for op in ["&", "|", "^", "==", "!=", "*"]),
     *(f"np.{name}.{how}({{a}})" for name in ("minimum", "maximum", "logaddexp") for how in ("reduce", "accumulate")),
-    *(f"np.linalg.norm({{a}}, {order})" for order in ("None", "1", "np.inf", "-np.inf", "3", "0", "'fro'", "axis=1")),
+    *(f"np.linalg.norm({{a}}, {order})" for order in [None, 0, 1, 2, 3, "np.inf", "-np.inf", "'fro'", "axis=1"]),
     *(f"np.{name}([{{a}}, {{b}}])" for name in ("concatenate", "stack", "vstack", "hstack", "column_stack")),
     *(f"np.{name}([{{a}}, {{b}}])" for name in ("array", "sum", "max")),
     *(f"{{a}}[{index}]" for index in ("0", "-1", "1:", "::-1", "None", ":, 1", "..., 0", "[1, 0]")),
@@ -55,9 +55,25 @@ np.arange(3) == np.argmin({a}); np.arange(1, 4) ** -0.5; np.arange(0, 1, 0.4) * 
 np.zeros(3); np.ones(3) / 3; np.empty(3).shape[0]; np.empty_like({a}).size; np.eye(3)[arm]; np.identity(2); np.tri(3)
 np.full(3, {a}); np.full_like({a}, 2); np.array([0.1, 0.2, 0.7]) @ {a}; np.zeros(3, int) + {a}; np.arange(3).dot({a})
 np.linalg.solve({a}, {b}); np.linalg.inv({a}); np.linalg.det({a}); np.linalg.slogdet({a})[0]; np.linalg.slogdet({a})[1]
+np.linalg.eigvalsh({a}); np.linalg.eigvalsh(np.outer({a}, {a})); np.average({a}, weights={b}); {a}.ravel("F")
+np.average(A, axis=0, weights={a}); np.average(A, -1, {a}, keepdims=True); np.size({a}, 0); {a}.mean(axis=(0, 1))
 np.outer({a}, {a}) + np.eye(3)""".replace("\n", "; ").split("; "),
 ]  # fmt: skip
+try:
+    import scipy.special
+    import scipy.stats
+except ImportError:
+    scipy = None
+SCIPY = [
+    *(f"special.{name}({{a}})" for name in ["expit", "log_expit", "logit", "entr", "gamma", "gammaln", "erf", "erfc"]),
+    *(f"special.{name}({{a}}, {{b}})" for name in ["xlogy", "xlog1py", "rel_entr", "kl_div"]),
+    *(f"special.{name}({{a}}{axis})" for name in ["logsumexp", "softmax", "log_softmax"] for axis in ("", ", 0")),
+    *["special.logsumexp({a}, b=u)", "special.logsumexp({a}, -1, keepdims=True)", "stats.entropy(abs({a}), u, 2)"],
+]
+EXPRESSIONS += [f"scipy.{expression}" for expression in SCIPY if scipy]
 ASSIGNMENTS = [
+    *(f"{{a}} {op}= {{b}}" for op in ["+", "-", "*", "/", "**"]),
+    "{a}[1:] -= {b}",
     *(f"{{a}}[{index}] = {{b}}" for index in ("0", "1:", ":", "arm", "0, arm", ":, 0", "np.argmin(g)", "{a} > 0.5")),
     "{a}[arm] += {b}",
     "{a}[0][1] = {b}",
@@ -98,7 +114,7 @@ def in_numpy(lines, case, shake=None):
     variables = {name: np.array(value)[()] if np.ndim(value) or name in "st" else value for name, value in case.items()}
     for line in lines:
         with warnings.catch_warnings(action="error"):
-            exec(line, {"np": np, "math": math}, variables)
+            exec(line, {"np": np, "math": math, "scipy": scipy}, variables)
         for name, value in variables.items() if shake else ():
             if np.asarray(value).dtype == float:
                 noise = shake.uniform(-SHAKE, SHAKE, np.shape(value)) * (1 + np.abs(value))
@@ -139,7 +155,7 @@ def as_claim(lines):
     source += f"    return {{{stated}}}\n"
     filename = f"<program {zlib.crc32(source.encode())}>"
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    namespace = {"np": np, "math": math, "eq": eq, "__name__": "program"}
+    namespace = {"np": np, "math": math, "scipy": scipy, "eq": eq, "__name__": "program"}
     exec(compile(source, filename, "exec"), namespace)
     return claim(**DOMAINS)(namespace["program"])
 

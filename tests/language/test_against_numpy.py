@@ -10,13 +10,15 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from omdcheck.language.constants import Unsupported
+from omdcheck.language.derived import DERIVED
 from omdcheck.language.value import SUPPORTED
-from tests.language.programs import DOMAINS, STEPS, assert_equal_to_numpy, cases, is_stable
+from tests.language.programs import DOMAINS, SCIPY, STEPS, assert_equal_to_numpy, cases, is_stable
 
 
 def test_the_programs_use_the_whole_table():
-    words = set(re.findall(r"\w+", " ".join(STEPS)))
-    assert [function for function in SUPPORTED if function.__name__ not in words] == []
+    words = set(re.findall(r"\w+", " ".join(STEPS + SCIPY)))
+    names = [getattr(entry, "__name__", entry).rpartition(".")[2] for entry in [*SUPPORTED, *DERIVED]]
+    assert [name for name in names if name not in words] == []
 
 
 def test_each_step_is_supported_and_means_what_numpy_means():

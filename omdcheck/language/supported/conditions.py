@@ -1,14 +1,14 @@
 """Comparisons, logic and `where`."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from functools import cached_property, partial
+from typing import TypeGuard
 
 import numpy as np
 
 from omdcheck.language.backend import Backend, Data
 from omdcheck.language.constants import Unsupported
-from omdcheck.language.value import Value, alike, lift, result, supports
+from omdcheck.language.value import Value, alike, lift, pair, result, supports
 
 
 class Equations(Value):
@@ -36,6 +36,17 @@ class Equations(Value):
     def is_boolean(self) -> bool:
         return True
 
+    def __copy__(self) -> Value:
+        return Equations(self.backend, self.sides, self.others, self._decide) if self.sides else super().__copy__()
+
+    def _prepare_to_take(self, new: Value) -> None:
+        super()._prepare_to_take(new)
+        self.sides = []  # From now on it is a condition like any other.
+
+
+def has_equations(condition: object) -> TypeGuard[Equations]:
+    return isinstance(condition, Equations) and bool(condition.sides)
+
 
 def truth(backend: Backend, a: object) -> Value:
     """Whether each number is other than 0."""
@@ -49,7 +60,7 @@ def _condition(data: Data, *operands: Value) -> Value:
 
 @supports(np.greater_equal)
 def greater_equal(backend: Backend, a: object, b: object) -> Value:
-    a, b = lift(backend, a), lift(backend, b)
+    a, b = pair(backend, a, b)
     x, y = alike([a, b])
     return result(backend.at_least(x, y) if x.dtype.kind not in "bi" else x >= y, a, b)
 
@@ -88,14 +99,6 @@ def not_equal(backend: Backend, a: object, b: object) -> Value:
     return ~equal(backend, a, b)
 
 
-@supports(np.isclose)
-def isclose(
-    backend: Backend, a: object, b: object, rtol: object = Fraction(1, 10**5), atol: object = Fraction(1, 10**8)
-) -> Value:
-    b = lift(backend, b)
-    return abs(b - a) <= abs(b) * rtol + atol
-
-
 @supports(np.logical_not)
 def logical_not(backend: Backend, a: object) -> Value:
     a = truth(backend, a)
@@ -104,18 +107,16 @@ def logical_not(backend: Backend, a: object) -> Value:
 
 @supports(np.logical_and)
 def logical_and(backend: Backend, a: object, b: object) -> Value:
-    parts = [truth(backend, a), truth(backend, b)]
-    equations = [part for part in parts if isinstance(part, Equations)]
-    others = [part.__copy__() for part in parts if not isinstance(part, Equations)] if equations else parts
+    first, second = parts = [truth(backend, a).__copy__(), truth(backend, b).__copy__()]
+    equations = [part for part in parts if has_equations(part)]
+    others = [part for part in parts if not has_equations(part)]
 
     def decide() -> Value:
-        both: list[Value] = [*equations, *others]
-        first, second = both
         return _condition(first.data & second.data, first, second)
 
     if not equations:
         return decide()
-    sides = [pair for part in equations for pair in part.sides]
+    sides = [both for part in equations for both in part.sides]
     return Equations(backend, sides, others + [other for part in equations for other in part.others], decide)
 
 
@@ -156,7 +157,8 @@ def flatnonzero(backend: Backend, a: object) -> Data:
 
 def where(backend: Backend, condition: object, a: object, b: object) -> Value:
     """The side that is not chosen may be undefined."""
-    condition, a, b = truth(backend, condition), lift(backend, a), lift(backend, b)
+    condition, a = pair(backend, truth(backend, condition), a)
+    a, b = pair(backend, a, b)
     return result(np.where(condition.data, *alike([a, b])), condition, a, b)
 
 

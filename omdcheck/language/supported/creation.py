@@ -42,6 +42,7 @@ def float64(backend: Backend, a: object) -> Value:
 
 def _of_whole_numbers(function: Callable[..., Data], backend: Backend, *args: object, **kwargs: object) -> Value:
     made = function(*as_plain(args), **as_plain(kwargs))
+    backend.make_room(made.size)
     return _as_type(lift(backend, made.astype(np.int64)), made.dtype)
 
 
@@ -54,6 +55,7 @@ supports(np.empty)(partial(_of_whole_numbers, np.zeros))
 def full(backend: Backend, shape: object, fill_value: object, dtype: Any = None) -> Value:
     filler = lift(backend, fill_value)
     data = np.broadcast_to(filler.data, (*np.empty(as_plain(shape), bool).shape, filler.data.shape[-1]))
+    backend.make_room(data.size)
     return _as_type(Value(backend, data, filler.is_constant), dtype)
 
 

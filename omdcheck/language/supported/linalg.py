@@ -1,13 +1,12 @@
-"""Products of vectors and matrices, norms, linear systems and determinants."""
+"""Products of vectors and matrices, linear systems, determinants and eigenvalues."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from omdcheck.language.backend import Backend
 from omdcheck.language.constants import Unsupported
-from omdcheck.language.supported.ufuncs import elementary, sign
+from omdcheck.language.supported.conditions import where
 from omdcheck.language.value import Value, lift, result, supports
 
 
@@ -23,17 +22,6 @@ def matmul(backend: Backend, a: object, b: object) -> Value:
     return add_up(products, a.ndim - 1)
 
 
-@supports(np.dot)
-def dot(backend: Backend, a: object, b: object) -> Value:
-    a, b = lift(backend, a), lift(backend, b)
-    return matmul(backend, a, b) if a.ndim and b.ndim else a * b
-
-
-@supports(np.inner)
-def inner(backend: Backend, a: object, b: object) -> Value:
-    return dot(backend, a, lift(backend, b).T)
-
-
 @supports(np.outer)
 def outer(backend: Backend, a: object, b: object) -> Value:
     return lift(backend, a).flatten()[:, None] * lift(backend, b).flatten()
@@ -42,29 +30,6 @@ def outer(backend: Backend, a: object, b: object) -> Value:
 @supports(np.trace)
 def trace(backend: Backend, a: object) -> Value:
     return np.sum(np.diagonal(lift(backend, a)), -1)
-
-
-@supports(np.linalg.norm)
-def norm(backend: Backend, x: object, ord: Any = None, axis: int | None = None, keepdims: bool = False) -> Value:
-    sizes = abs(lift(backend, x)) * 1
-    if isinstance(axis, tuple) or (axis is None and sizes.ndim != 1 and ord is not None):
-        return _matrix_norm(sizes, ord, is_plain_call=axis is None and not keepdims)
-    options = {"axis": axis, "keepdims": keepdims}
-    order = 2 if ord is None else ord
-    if isinstance(order, float) and math.isinf(order):
-        return sizes.max(**options) if order > 0 else sizes.min(**options)
-    if order == 0:
-        return (sizes != 0).sum(**options)
-    return (sizes**order).sum(**options) ** (1 / lift(backend, order))
-
-
-def _matrix_norm(sizes: Value, order: Any, is_plain_call: bool) -> Value:
-    if is_plain_call and sizes.ndim == 2:
-        if isinstance(order, str) and order == "fro":
-            return np.sqrt((sizes**2).sum())
-        if order == 1 or order == math.inf:
-            return sizes.sum(0 if order == 1 else 1).max()
-    raise Unsupported("Of the norms of a matrix, a claim can use 'fro', 1 and inf. For the norms of rows, give axis=1.")
 
 
 def _square(backend: Backend, a: object) -> Value:
@@ -96,6 +61,14 @@ def determinant(backend: Backend, a: object) -> Value:
     return result(backend.determinant(a.reals), a)
 
 
+@supports(np.linalg.eigvalsh)
+def eigenvalues(backend: Backend, a: object) -> Value:
+    """As NumPy does, it reads only the lower triangle."""
+    a = _square(backend, a)
+    symmetric = where(backend, np.tri(len(a), dtype=bool), a, a.T)
+    return result(backend.eigenvalues(symmetric.reals), a)
+
+
 class SignAndLogarithm(NamedTuple):
     sign: Value
     logabsdet: Value
@@ -103,5 +76,5 @@ class SignAndLogarithm(NamedTuple):
 
 @supports(np.linalg.slogdet)
 def slogdet(backend: Backend, a: object) -> SignAndLogarithm:
-    value = determinant(backend, a)
-    return SignAndLogarithm(sign(backend, value), elementary("log", backend, abs(value)))
+    value: Any = determinant(backend, a)
+    return SignAndLogarithm(np.sign(value), np.log(abs(value)))

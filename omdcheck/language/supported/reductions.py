@@ -10,11 +10,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from omdcheck.language.backend import Backend, Data
+from omdcheck.language.derived import Axis
 from omdcheck.language.supported import conditions, ufuncs
 from omdcheck.language.supported.shapes import concatenate
 from omdcheck.language.value import Value, lift, result, stack, supports
 
-Axis = int | tuple[int, ...] | None
 Combine = Callable[[Backend, object, object], Value]
 
 
@@ -68,11 +68,6 @@ def total(rows: Value) -> Value:
     return result(np.add.reduce(data), rows)
 
 
-@_reduction(np.mean)
-def mean(rows: Value) -> Value:
-    return total(rows) / len(rows)
-
-
 @_reduction(np.median)
 def median(rows: Value) -> Value:
     ordered = sort(rows.backend, rows, 0) * Fraction(1)
@@ -86,19 +81,14 @@ def product(rows: Value) -> Value:
     return _folded(rows.backend.multiply, rows) if rows.is_real else _running(ufuncs.multiply, rows * 1)[-1]
 
 
-@_reduction(np.min, np.amin)
+@_reduction(np.min)
 def least(rows: Value) -> Value:
     return _folded(rows.backend.minimum if rows.is_real else np.minimum, rows)
 
 
-@_reduction(np.max, np.amax)
+@_reduction(np.max)
 def greatest(rows: Value) -> Value:
     return _folded(rows.backend.maximum if rows.is_real else np.maximum, rows)
-
-
-@_reduction(np.ptp)
-def spread(rows: Value) -> Value:
-    return greatest(rows) - least(rows)
 
 
 @_reduction(np.count_nonzero)
@@ -117,26 +107,16 @@ def _every(rows: Value) -> Value:
 
 @supports(np.all)
 def every(backend: Backend, a: object, axis: Axis = None, *, keepdims: bool = False) -> Value:
-    decide = partial(_reduced, _every, backend, a, axis, keepdims)
-    return conditions.Equations(backend, a.sides, a.others, decide) if isinstance(a, conditions.Equations) else decide()
+    decide = partial(_reduced, _every, backend, lift(backend, a).__copy__(), axis, keepdims)
+    return conditions.Equations(backend, a.sides, a.others, decide) if conditions.has_equations(a) else decide()
 
 
-@supports(np.allclose)
-def allclose(backend: Backend, a: object, b: object, *tolerances: object, **named: object) -> Value:
-    return every(backend, conditions.isclose(backend, a, b, *tolerances, **named))
-
-
-@supports(np.var)
-def variance(backend: Backend, a: object, axis: Axis = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
-    def of_rows(rows: Value) -> Value:
-        return total((rows - mean(rows)) ** 2) / (len(rows) - ddof)
-
-    return _reduced(of_rows, backend, a, axis, keepdims)
-
-
-@supports(np.std)
-def deviation(backend: Backend, a: object, axis: Axis = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
-    return ufuncs.sqrt(backend, variance(backend, a, axis, ddof=ddof, keepdims=keepdims))
+@supports(np.size)
+def size(backend: Backend, a: object, axis: Axis = None) -> int:
+    a = lift(backend, a)
+    if axis is None or _is_whole_array(a, axis):
+        return a.size
+    return math.prod(a.shape[each] for each in normalize_axis_tuple(axis, a.ndim))
 
 
 @_reduction(np.argmin)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from omdcheck.language.backend import Backend, Data
+from omdcheck.language.constants import Unsupported
 from omdcheck.language.supported.conditions import where
 from omdcheck.language.value import Value, alike, as_plain, lift, result, supports
 
@@ -19,7 +20,10 @@ def _positions(a: Value) -> Data:
 def _rearranged(function: Callable[..., Data], backend: Backend, a: object, *args: Any, **kwargs: Any) -> Value:
     """NumPy itself rearranges the positions of the numbers, and the numbers follow."""
     a = lift(backend, a)
+    if any(isinstance(option, str) and option.upper() in ("A", "K") for option in (*args, *kwargs.values())):
+        raise Unsupported("The orders 'A' and 'K' depend on how an array lies in memory. Give 'C' or 'F'.")
     positions = function(_positions(a), *as_plain(args), **as_plain(kwargs))
+    backend.make_room(np.size(positions) * a.data.shape[-1])
     return Value(backend, a.data.reshape(a.size, a.data.shape[-1])[positions], a.is_constant)
 
 
@@ -66,11 +70,6 @@ def isscalar(backend: Backend, a: object) -> bool:
     return not a.ndim if isinstance(a, Value) else np.isscalar(a)
 
 
-@supports(np.size)
-def size(backend: Backend, a: object) -> int:
-    return lift(backend, a).size
-
-
 @supports(np.ndarray.tolist)
 def tolist(backend: Backend, a: Value) -> Any:
     return [tolist(backend, row) for row in a] if a.ndim else a
@@ -85,6 +84,7 @@ def item(backend: Backend, a: Value) -> Value:
 def concatenate(backend: Backend, arrays: Iterable[object], axis: int = 0) -> Value:
     parts = [lift(backend, part) for part in arrays]
     width = max(part.data.shape[-1] for part in parts)
+    backend.make_room(width * sum(part.size for part in parts))
     widened = [np.broadcast_to(data, (*data.shape[:-1], width)) for data in alike(parts)]
     return result(np.concatenate(widened, normalize_axis_index(axis, parts[0].ndim)), *parts)
 

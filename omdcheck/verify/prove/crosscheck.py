@@ -11,7 +11,7 @@ from typing import Any
 from omdcheck.language import python
 from omdcheck.language.claim import Claim, Inputs, Statement, eq, leq
 from omdcheck.language.deciding import decide
-from omdcheck.language.domain import Box, Domain, Options, Points, Regularizers
+from omdcheck.language.domain import Domain, Options, Points, Reals, Regularizers
 from omdcheck.verify.prove.algebra import Expr, as_fraction
 from omdcheck.verify.prove.region import NONNEGATIVE
 from omdcheck.verify.prove.terms import Formula, Term
@@ -123,9 +123,9 @@ def _value(domain: Domain, chosen: object, generator: random.Random, length: int
     match domain:
         case Points():
             return [generator.uniform(0.1, 1) for _ in range(length)]
-        case Box(axes=()):
+        case Reals(axes=()):
             return _number(domain, generator)
-        case Box():
+        case Reals():
             return [_number(domain, generator) for _ in range(length)]
         case Regularizers():
             return [chosen, generator.choice((0.25, 0.5, 0.875, 1.0))] if chosen == "Tsallis" else [chosen]
@@ -134,7 +134,7 @@ def _value(domain: Domain, chosen: object, generator: random.Random, length: int
     return chosen
 
 
-def _number(box: Box, generator: random.Random) -> float:
+def _number(box: Reals, generator: random.Random) -> float:
     """Near the point of the box that is closest to 0, where preconditions tend to hold and balls stay narrow."""
     centre = min(max(0.0, box.low), box.high)
     reach = max(abs(centre), 1) * 10 ** generator.uniform(-2, 1)

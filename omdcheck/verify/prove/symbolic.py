@@ -8,17 +8,17 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
-import math
 import operator
 from collections.abc import Callable
 from contextvars import ContextVar
+from copy import copy
 from types import CodeType
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from omdcheck.language.constants import fraction
-from omdcheck.language.python import SAME_AS_NUMPY
+from omdcheck.language.derived import DERIVED, entry_of
 from omdcheck.verify.prove.algebra import CACHED, rational
 from omdcheck.verify.prove.terms import Formula, Operation, Term, term
 
@@ -39,9 +39,12 @@ _REFUSED = {
     "uses an operator that the prover does not know": [
         *(side + name for name in (*_OPERATORS, "and", "or", "xor") for side in ("", "r")),
         *("neg", "pos", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne", "call", "array_ufunc", "array_function"),
+        "imatmul",
     ],
 }
 """Python's special methods, by what a claim does in calling one."""
+_RETURNING_THEIR_ARGUMENT = {"__array_function__", *(f"__i{name}__" for name in (*_OPERATORS, "and", "or"))}
+"""The operators in place, and NumPy's functions, of which `asarray` returns what it is given."""
 
 
 class Untraceable(BaseException):
@@ -53,47 +56,41 @@ def refuse(reason: str) -> NoReturn:
     raise Untraceable(reason)
 
 
-def _refuse_if_caught() -> None:
-    """On real numbers, a call may raise at some points. A claim that can catch that may go on to state anything."""
-    frame = inspect.currentframe()
-    while frame is not None and (module := frame.f_globals.get("__name__", "")) != "omdcheck.verify.prove.trace":
-        if not module.startswith(("omdcheck.verify.prove.", "omdcheck.language.")) and can_catch(frame.f_code):
-            refuse("computes in a function that has `try` or `with`")
-        frame = frame.f_back
-
-
 @functools.lru_cache(CACHED)
 def can_catch(code: CodeType) -> bool:
     return any(instruction.opname == "PUSH_EXC_INFO" for instruction in dis.get_instructions(code))
 
 
 def closed(cls: Class) -> Class:
-    """Make a class refuse all that it does not define, and turn each error of its methods into a refusal."""
+    """Make a class refuse all that it does not define, and turn each error of its methods into a refusal.
+
+    A claim can change a vector in place, so each method returns a new one, unless it is itself an operator in place.
+    """
     for name, member in list(vars(cls).items()):
         if inspect.isfunction(member):
-            setattr(cls, name, _refusing_errors(member))
+            setattr(cls, name, _refusing_errors(member, copies=name not in _RETURNING_THEIR_ARGUMENT))
     for reason, names in _REFUSED.items():
         for name in names:
             if vars(cls).get(f"__{name}__") is None:
                 setattr(cls, f"__{name}__", lambda *arguments, reason=reason, **named: refuse(reason))
     cls.__getattr__ = _refuse_attribute  # type: ignore[attr-defined]
-    cls.__copy__ = cls.__deepcopy__ = _itself  # type: ignore[attr-defined]
+    cls.__copy__ = cls.__deepcopy__ = _copied  # type: ignore[attr-defined]
     return cls
 
 
-def _itself(self: object, memo: object = None) -> object:
-    """A claim cannot change these values, so it needs no copy. A real copy would keep its own record of the sums."""
-    return self
+def _copied(self: Any, memo: object = None) -> Any:
+    """Only a vector can change, so nothing else needs a copy. A deep one would keep its own record of the sums."""
+    return type(self)(self._formula, self._summation) if isinstance(self, Symbolic | Comparison) else self
 
 
-def _refusing_errors(method: Callable[..., Any]) -> Callable[..., Any]:
+def _refusing_errors(method: Callable[..., Any], copies: bool = False) -> Callable[..., Any]:
     @functools.wraps(method)
     def refusing(*arguments: object, **named: object) -> object:
-        _refuse_if_caught()
         try:
-            return method(*arguments, **named)
+            returned = method(*arguments, **named)
         except Exception as error:
             refuse(f"calls `{method.__name__.strip('_')}` in a way that the prover cannot follow ({error})")
+        return _copied(returned) if copies else returned
 
     return refusing
 
@@ -134,6 +131,19 @@ Summation = Callable[[Formula], Formula]
 """What gives the total of a summand its name."""
 
 
+def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """`a += b` and its kin. A vector changes, under each of its names. A number is replaced, as NumPy's are."""
+
+    def method(self: Symbolic | Comparison, other: object) -> Any:
+        new = operation(self, other)
+        if self._summation is None:
+            return new
+        self._formula = new._formula
+        return self
+
+    return method
+
+
 @closed
 class Symbolic:
     """A number, or a vector if it has a summation."""
@@ -144,8 +154,29 @@ class Symbolic:
         self._formula = formula
         self._summation = summation
 
-    def sum(self) -> Symbolic:
+    @property
+    def ndim(self) -> int:
+        return int(self._summation is not None)
+
+    @property
+    def T(self) -> Symbolic:
+        return self
+
+    def sum(self, axis: int | None = None, *, keepdims: bool = False) -> Symbolic:
+        """With `keepdims` NumPy gives a vector of one number, which broadcasts as that number does."""
+        if axis not in (None, 0, -1):
+            refuse("sums along an axis that a vector does not have")
         return self if self._summation is None else Symbolic(self._summation(self._formula))
+
+    def _shift(self, axis: object) -> int:
+        """What is taken from the coordinates so that their exponentials do not overflow. Symbols need nothing."""
+        return 0
+
+    copy = _copied
+    mean = functools.partialmethod(np.mean)
+    var = functools.partialmethod(np.var)
+    std = functools.partialmethod(np.std)
+    clip = functools.partialmethod(np.clip)
 
     def dot(self, other: object) -> Symbolic:
         if self._summation is None or lift(other)._summation is None:
@@ -183,6 +214,10 @@ class Symbolic:
 
     def __rpow__(self, base: object) -> Symbolic:
         return lift(base) ** self
+
+    __iadd__, __isub__ = _in_place(operator.add), _in_place(operator.sub)
+    __imul__, __itruediv__ = _in_place(operator.mul), _in_place(operator.truediv)
+    __ipow__ = _in_place(operator.pow)
 
     def __neg__(self) -> Symbolic:
         return lift(-1) * self
@@ -241,6 +276,7 @@ class Comparison:
 
     __rand__ = __and__
     __ror__ = __or__
+    __iand__, __ior__ = _in_place(operator.and_), _in_place(operator.or_)
     __array_function__ = Symbolic.__array_function__
 
 
@@ -265,7 +301,7 @@ def log(x: object) -> Symbolic:
 
 
 def sqrt(x: object) -> Symbolic:
-    return lift(x) ** (lift(1) / 2)
+    return np.sqrt(lift(x))
 
 
 def minimum(a: object, b: object) -> Symbolic:
@@ -276,30 +312,39 @@ def maximum(a: object, b: object) -> Symbolic:
     return (lift(a) + b + abs(lift(a) - b)) / 2
 
 
+def size(x: object, axis: int | None = None) -> Symbolic:
+    """The number of coordinates, as a sum of ones."""
+    return Symbolic(lift(1)._formula, lift(x)._summation).sum(axis)
+
+
+def _as_floats(x: object, dtype: object = float) -> Symbolic:
+    if dtype not in (float, np.float64):
+        refuse("turns its numbers into another type than float")
+    return lift(x)
+
+
 @_refusing_errors
 def call(function: Any, arguments: tuple[object, ...], named: dict[str, object]) -> object:
-    """A function of NumPy or of `math`."""
-    name = getattr(function, "__name__", "a function")
-    if getattr(math, name, None) is function:
-        function = SAME_AS_NUMPY.get(name, function)
-    if function not in _FUNCTIONS or named:
-        refuse(f"uses `{name}` in a way that the prover does not know")
-    if function is np.where:
-        return where(*arguments)
-    return _FUNCTIONS[function](*map(lift, arguments))
+    """A function of NumPy, SciPy or `math`."""
+    entry = entry_of(function)
+    if entry in _OPERATIONS and not named:
+        return _OPERATIONS[entry](*map(lift, arguments))
+    if entry in _FUNCTIONS:
+        return _FUNCTIONS[entry](*arguments, **named)
+    if entry in DERIVED:
+        return DERIVED[entry](lift, *arguments, **named)
+    refuse(f"uses `{getattr(function, '__name__', 'a function')}` in a way that the prover does not know")
 
 
-_FUNCTIONS: dict[object, Callable[..., object]] = {
+_OPERATIONS: dict[object, Callable[..., object]] = {
     np.add: operator.add,
     np.subtract: operator.sub,
     np.multiply: operator.mul,
     np.divide: operator.truediv,
     np.power: operator.pow,
-    np.float_power: operator.pow,
     np.negative: operator.neg,
     np.positive: operator.pos,
     np.absolute: abs,
-    np.fabs: abs,
     np.matmul: operator.matmul,
     np.greater_equal: operator.ge,
     np.greater: operator.gt,
@@ -307,24 +352,18 @@ _FUNCTIONS: dict[object, Callable[..., object]] = {
     np.less: operator.lt,
     np.equal: operator.eq,
     np.not_equal: operator.ne,
-    np.minimum: minimum,
-    np.maximum: maximum,
+}
+"""NumPy's names for the operators."""
+_FUNCTIONS: dict[object, Callable[..., object]] = {
     np.exp: exp,
     np.log: log,
-    np.sqrt: sqrt,
-    np.square: lambda x: x**2,
-    np.expm1: lambda x: exp(x) - 1,
-    np.exp2: lambda x: 2**x,
-    np.log1p: lambda x: log(1 + x),
-    np.log2: lambda x: log(x) / log(2),
-    np.log10: lambda x: log(x) / log(10),
-    np.logaddexp: lambda x, y: log(exp(x) + exp(y)),
-    np.cosh: lambda x: (exp(x) + exp(-x)) / 2,
-    np.sinh: lambda x: (exp(x) - exp(-x)) / 2,
-    np.tanh: lambda x: (exp(2 * x) - 1) / (exp(2 * x) + 1),
-    math.log: lambda x, base=None: log(x) if base is None else log(x) / log(base),
-    np.sum: Symbolic.sum,
-    np.dot: Symbolic.dot,
+    np.minimum: minimum,
+    np.maximum: maximum,
     np.where: where,
-    np.clip: lambda x, low, high: minimum(maximum(x, low), high),
+    np.size: size,
+    np.sum: lambda x, *axis, **options: lift(x).sum(*axis, **options),
+    np.asarray: _as_floats,
+    np.array: lambda x, dtype=float: copy(_as_floats(x, dtype)),
+    np.copy: copy,
 }
+"""The other primitives. All else comes from `DERIVED`."""

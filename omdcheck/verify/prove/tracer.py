@@ -200,7 +200,7 @@ class Tracer:
 
     def mirror_step(self, psi: Psi, x: object, g: object, eta: object) -> Symbolic:
         if psi._formulas.is_users:  # where gᵢ = 0, the reference returns xᵢ without asking the user's inverse
-            self._record.identities.append((psi.grad_inverse(psi.grad(x)), vector(x)))
+            self._record.identities.append((psi.grad_inverse(psi.grad(x)), +vector(x)))
         return self._from_gradient(psi, self._stepped(psi, x, g, eta))
 
     def project(self, psi: Psi, y: object, onto: object = None) -> Symbolic:
