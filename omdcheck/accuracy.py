@@ -13,7 +13,7 @@ from omdcheck import f64, mp
 from omdcheck.f64.algebra import Multiple, Sum
 from omdcheck.f64.regularizers import Custom
 from omdcheck.f64.regularizers import regularizer as f64_regularizer
-from omdcheck.inputs import DomainError
+from omdcheck.inputs import Ball, Box, DomainError, Float64RangeError
 from omdcheck.mp import regularizers as mp_regularizers
 from omdcheck.mp.regularizers import regularizer as mp_regularizer
 
@@ -127,7 +127,9 @@ def checked_call(name: str, psi: Any, *args: Any, digits: int = 20) -> Any:
     if not _promises_accuracy(psi):
         return function(f64, name)(psi, *args)
     limit, absolute = LIMITS[name], 0.0
-    if isinstance(psi, f64.Euclidean) and name in ("project", "omd_step"):
+    if isinstance(args[-1], Box | Ball):
+        limit, absolute = _limit_off_the_simplex(psi, args[-1])
+    elif isinstance(psi, f64.Euclidean) and name in ("project", "omd_step"):
         step = np.multiply(args[1], args[2]) if name == "omd_step" else 0
         limit, absolute = Limit(0, 0), EUCLIDEAN * max(1, np.abs(args[0]).max(), np.abs(step).max())
     elif psi._is_quadratic and name in ("project", "omd_step"):
@@ -159,6 +161,9 @@ def checked_update(
         learner.update(*feedback, **named)
         return
     name, args, kwargs = recipe
+    limit, absolute = LIMITS["update"], EUCLIDEAN if learner.psi._is_quadratic else 0
+    if isinstance(learner.onto, Box | Ball):
+        limit, absolute = _limit_off_the_simplex(learner.psi, learner.onto)
     state = copy.deepcopy(learner._state())
 
     def call() -> str:
@@ -167,24 +172,24 @@ def checked_update(
 
     def in_f64() -> Any:
         learner.update(*feedback, **named)
-        return learner.probabilities()
+        return learner.point()
 
     def in_mp(*nudged: Any) -> Any:
         other = getattr(mp, name)(*map(twin, args), **{key: twin(value) for key, value in kwargs.items()})
         values = iter(nudged)
         other._restore(**{key: next(values) for key in state})
         other.update(*[next(values) for _ in feedback], **{key: next(values) for key in named})
-        return other.probabilities()
+        return other.point()
 
     with mp.precision(digits):
-        _agreed(
-            call,
-            in_f64,
-            in_mp,
-            (*state.values(), *feedback, *named.values()),
-            LIMITS["update"],
-            EUCLIDEAN if learner.psi._is_quadratic else 0,
-        )
+        _agreed(call, in_f64, in_mp, (*state.values(), *feedback, *named.values()), limit, absolute)
+
+
+def _limit_off_the_simplex(psi: Any, onto: Box | Ball) -> tuple[Limit, float]:
+    """The limit for a step, and an error that it may have besides. A ball of the norm 1 is a simplex, scaled."""
+    if isinstance(onto, Ball) and onto.norm == 1:
+        return DIRECT, EUCLIDEAN * float(onto.radius)
+    return DIRECT if psi._is_quadratic else EXPONENTIAL, 0
 
 
 def _agreed(
@@ -200,7 +205,7 @@ def _agreed(
         # Only float64 can overflow; and at the edge of the domain, rounding may fall on either side.
         if (
             isinstance(exact, DomainError)
-            or "of float64" in str(got)
+            or isinstance(got, Float64RangeError)
             or any(isinstance(_outcome(in_mp, *near), DomainError) for near in _neighbours(inputs, limit.ulps))
         ):
             raise got

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from omdcheck.inputs import DomainError, positive, refusal
+from omdcheck.inputs import DomainError, Float64RangeError, check_unmasked, positive, refusal
 
 Array = NDArray[np.float64]
 
+TINY, HUGE = sys.float_info.min, sys.float_info.max
 SHORT = 16
 """A sum of this many terms loses little when they are added one after another."""
 
@@ -20,15 +21,18 @@ def quietly() -> np.errstate:
     return np.errstate(all="ignore")
 
 
-def require(ok: Any, name: str, values: Any, rule: str) -> None:
+def require(ok: Any, name: str, values: Any, rule: str, kind: type[DomainError] = DomainError) -> None:
     """Refuse the first of `values` where `ok` is false."""
     if ok is not np.True_ and np.count_nonzero(ok) < ok.size:  # quicker than `all`
-        error = refusal(name, np.broadcast_to(values, ok.shape)[~ok][0], rule)
+        error = refusal(name, np.broadcast_to(values, ok.shape)[~ok][0], rule, kind)
         error._refused = ~ok
         raise error
 
 
 def floats(name: str, values: ArrayLike) -> Array:
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return values
+    _check_unmasked(name, values)
     try:
         array = np.asarray(values)
         if array.dtype.kind in "cSU":
@@ -36,6 +40,21 @@ def floats(name: str, values: ArrayLike) -> Array:
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise refusal(name, values, "be an array of real numbers") from None
+
+
+def _check_unmasked(name: str, values: Any) -> None:
+    """The rows of a batch may be masked too. A masked number in a list becomes NaN."""
+    if not isinstance(values, list | tuple):
+        check_unmasked(name, values)
+    elif values and not isinstance(values[0], float | int):
+        for row in values:
+            _check_unmasked(name, row)
+
+
+def representable(name: str, values: Array) -> Array:
+    """A result, which must not have overflowed."""
+    require(np.isfinite(values), name, values, "lie in the range of float64", Float64RangeError)
+    return values
 
 
 def finite(name: str, values: ArrayLike) -> Array:
@@ -83,8 +102,8 @@ def rate(name: str, value: Any) -> float:
     if type(value) is float and 0 < value < math.inf:
         return value
     number = positive(name, value)
-    if not math.ulp(0) <= number <= sys.float_info.max:
-        raise refusal(name, value, "lie in the range of float64")
+    if not math.ulp(0) <= number <= HUGE:
+        raise refusal(name, value, "lie in the range of float64", Float64RangeError)
     return float(number)
 
 
@@ -119,10 +138,14 @@ def left_over(count: Any, cap: float) -> Array:
     return (1 - count * coarse) - count * (cap - coarse)
 
 
-def without_offset(g: Array) -> Array:
-    """g less the part that all its coordinates share, which moves no distribution but would swallow its digits."""
-    if g.ndim == 1:
-        least = g.item(g.argmin())
-        offset = least if least >= 0 else min(g.item(g.argmax()), 0.0)
-        return g - offset if offset else g
-    return g - np.minimum(np.maximum(g.min(0), 0), g.max(0))
+def in_range(state: Array, g: Array, before: Array | None = None) -> Array:
+    """The new state, unless the loss vector g has pushed it so far that a difference within it overflows.
+
+    A coordinate that was −∞ `before` belongs to an arm that the prior rules out, and may stay there.
+    """
+    if not (is_moderate(state) or np.isfinite(largest(state) - smallest(state)).all()):
+        ruled_out = before is not None and (before == -np.inf) & (state == -np.inf)
+        spread = largest(state) - smallest(np.where(ruled_out, np.inf, state))
+        rule = "keep the state in the range of float64"
+        require(np.isfinite(spread), "the largest loss", abs(g).max(0), rule, Float64RangeError)
+    return state

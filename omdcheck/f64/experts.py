@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from omdcheck.f64.arrays import Array, coordinate, quietly
-from omdcheck.f64.learner import FullInformation, MirrorDescent, RegularizedLeader, in_range
+from omdcheck.f64.arrays import Array, coordinate, in_range, quietly, representable
+from omdcheck.f64.learner import FullInformation, Leader, MirrorDescent, RegularizedLeader
 from omdcheck.f64.regularizers import Euclidean, NegativeEntropy
-from omdcheck.f64.simplex import softmax
-from omdcheck.inputs import integer, unit
+from omdcheck.f64.sets import WHOLE_SIMPLEX, Box
+from omdcheck.inputs import FeasibleSet, check_bounded_box, integer, unit
 
 
 class OMD(MirrorDescent, FullInformation):
-    """Online mirror descent with any regularizer, for linear losses on a simplex with a floor and a cap.
+    """Online mirror descent with any regularizer, for linear losses on a simplex, a box or a ball.
 
     Update: x⁺ = argmin η⟨g, ·⟩ + B(·; x) over the set.
     Guarantee: R(u) ≤ B(u; x₁)/η + (η/2) Σₜ gₜᵀ∇²ψ(zₜ)⁻¹gₜ, for some zₜ between xₜ and x̃ₜ₊₁, wherever x̃ exists.
@@ -98,7 +98,7 @@ class AnytimeHedge(FTRL):
         super().__init__(NegativeEntropy(), d, partial(_anytime_rate, _log_arms(d)), prior=prior, replicas=replicas)
 
 
-class AdaHedge(FTRL):
+class AdaHedge(Leader, FullInformation):
     """Exponential weights that need neither the horizon nor the scale of the losses.
 
     Update: xₜ ∝ x₁ exp(−ηₜLₜ₋₁), with ηₜ = ln d/Δₜ₋₁. Δ adds up the gaps ⟨x, g⟩ + ln⟨x, exp(−ηg)⟩/η.
@@ -113,13 +113,12 @@ class AdaHedge(FTRL):
     """
 
     def __init__(self, d: int, *, prior: ArrayLike | None = None, replicas: int | None = None) -> None:
-        # Δ sets the rates, not this schedule.
-        super().__init__(NegativeEntropy(), d, float, prior=prior, replicas=replicas)
+        super().__init__(NegativeEntropy(), d, WHOLE_SIMPLEX, prior, replicas)
         self._delta = np.zeros(self._x.shape[1:])
 
     def _step(self, g: Array) -> None:
         # Measured from the leader's loss, a small gap is not the difference of two large numbers.
-        g = self._on_support(g) - coordinate(g, self._x.argmax(0))
+        g = self._leader.on_support(g) - coordinate(g, self._x.argmax(0))
         mix_loss = self._soft_minimum(self._totals + g) - self._soft_minimum(self._totals)
         gap = np.maximum((self._x * g).sum(0) - mix_loss, 0)
         delta = in_range((self._delta + gap)[None], g)[0]
@@ -154,9 +153,14 @@ class OptimisticHedge(Hedge):
     def update(self, losses: ArrayLike, hint: ArrayLike | None = None) -> None:
         """Take this round's losses, and a guess at the next round's."""
         g = self._vector("losses", losses)
-        m = g if hint is None else self._vector("hint", hint)
-        theta = softmax(self._moved(self._theta, g))[1]
-        self._x = softmax(self._moved(theta, m))[0]
+        if hint is None:
+            self._step(g)
+        else:
+            self._step(g, self._vector("hint", hint))
+
+    def _step(self, g: Array, hint: Array | None = None) -> None:
+        v, theta = self.onto._descend(self.psi, self._x, self._theta, g, self.eta)
+        self._x = self.onto._descend(self.psi, v, theta, g if hint is None else hint, self.eta)[0]
         self._theta = theta
 
 
@@ -181,9 +185,46 @@ class FixedShare(Hedge):
         self.alpha = float(unit("alpha", alpha))
 
     def _step(self, g: Array) -> None:
-        x, theta = softmax(self._moved(self._theta, g))
+        x, theta = self.onto._descend(self.psi, self._x, self._theta, g, self.eta)
         self._theta = np.logaddexp(np.log1p(-self.alpha) + theta, np.log(self.alpha) + np.log(self._x1))
         self._x = (1 - self.alpha) * x + self.alpha * self._x1
+
+
+class AdaGrad(FullInformation):
+    """Gradient descent on a bounded box, with a rate for each coordinate. It needs neither T nor the scale of g.
+
+    Update: x⁺ᵢ = clip(xᵢ − ηᵢgᵢ), with ηᵢ = Dᵢ/√(2Sᵢ). Dᵢ = highᵢ − lowᵢ, and Sᵢ adds up gᵢ², this round's included.
+    A coordinate stays where it is while Sᵢ = 0.
+    Guarantee: for any real gradients and any start, R(u) ≤ Σᵢ Dᵢ √(2 Σₜ gₜᵢ²) after every round.
+    Source: Duchi, Hazan and Singer, "Adaptive Subgradient Methods for Online Learning and Stochastic Optimization"
+    (2011), with a width for each coordinate.
+
+    >>> learner = AdaGrad(d=2, onto=Box(-1, 1))
+    >>> learner.update([3, 0])
+    >>> learner.update([-4, 0])
+    >>> learner.point().round(4)
+    array([0.1314, 0.    ])
+    """
+
+    onto: Box
+
+    def __init__(
+        self, d: int, onto: FeasibleSet, *, prior: ArrayLike | None = None, replicas: int | None = None
+    ) -> None:
+        super().__init__(Euclidean(), d, onto, prior, replicas)
+        check_bounded_box(self.onto, self.d)
+        self._roots = np.zeros(self._shape)
+        """√S. The squares themselves could overflow or underflow."""
+
+    def _step(self, g: Array) -> None:
+        roots = representable("the root of the sum of squares", np.hypot(self._roots, g))
+        low, high = self.onto._ends(self.psi, g)
+        share = np.where(roots > 0, g / roots, 0)
+        self._x = self.onto._step(self.psi, self._x, (high / 2 - low / 2) * share, math.sqrt(2))
+        self._roots = roots
+
+    def _state(self) -> dict[str, Any]:
+        return {"x": self._x, "roots": self._roots}
 
 
 def _log_arms(d: int) -> float:

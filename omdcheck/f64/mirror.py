@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from omdcheck.f64.arrays import Array, quietly, rate, require, total, vectors, without_offset
-from omdcheck.f64.projection import project_dual
-from omdcheck.f64.regularizers import Euclidean, Regularizer, regularizer
-from omdcheck.inputs import WHOLE_SIMPLEX, Simplex
+from omdcheck.f64.arrays import Array, quietly, rate, representable, total, vectors
+from omdcheck.f64.regularizers import regularizer
+from omdcheck.f64.sets import WHOLE_SIMPLEX, feasible_set
+from omdcheck.inputs import FeasibleSet
 
 
 def bregman(psi: Any, x: ArrayLike, y: ArrayLike, axis: int = -1) -> Any:
@@ -24,37 +23,23 @@ def mirror_step(psi: Any, x: ArrayLike, g: ArrayLike, eta: float, axis: int = -1
     psi = regularizer(psi)
     x, g = vectors(axis, x=x, g=g)
     with quietly():
-        return psi._step(psi._within("x", x), scaled(rate("eta", eta), g)).swapaxes(0, axis)
+        step = representable("eta * g", rate("eta", eta) * g)
+        return psi._step(psi._within("x", x), step).swapaxes(0, axis)
 
 
-def project(psi: Any, y: ArrayLike, onto: Simplex = WHOLE_SIMPLEX, axis: int = -1) -> Array:
+def project(psi: Any, y: ArrayLike, onto: FeasibleSet = WHOLE_SIMPLEX, axis: int = -1) -> Array:
     """The x in the feasible set that minimises B(x; y)."""
     psi = regularizer(psi)
     (y,) = vectors(axis, y=y)
     with quietly():
-        return project_dual(psi, _dual(psi, "y", y), onto)[0].swapaxes(0, axis)
+        return feasible_set(onto, psi, len(y))._project(psi, psi._within("y", y)).swapaxes(0, axis)
 
 
-def omd_step(psi: Any, x: ArrayLike, g: ArrayLike, eta: float, onto: Simplex = WHOLE_SIMPLEX, axis: int = -1) -> Array:
-    """The u in the feasible set that minimises η⟨g, u⟩ + B(u; x). It exists even where x̃ does not."""
+def omd_step(
+    psi: Any, x: ArrayLike, g: ArrayLike, eta: float, onto: FeasibleSet = WHOLE_SIMPLEX, axis: int = -1
+) -> Array:
+    """The u in the feasible set that minimises η⟨g, u⟩ + B(u; x). On a bounded set it exists even where x̃ does not."""
     psi = regularizer(psi)
     x, g = vectors(axis, x=x, g=g)
     with quietly():
-        theta = _dual(psi, "x", x) - scaled(rate("eta", eta), without_offset(g))
-        require(theta < np.inf, "∇ψ(x) − eta * g", theta, "lie in the range of float64")
-        return project_dual(psi, theta, onto)[0].swapaxes(0, axis)
-
-
-def scaled(eta: float, g: Array) -> Array:
-    """ηg, which must not overflow."""
-    step = eta * g
-    require(np.isfinite(step), "eta * g", step, "lie in the range of float64")
-    return step
-
-
-def _dual(psi: Regularizer, name: str, x: Array) -> Array:
-    if type(psi) is Euclidean:
-        return x
-    theta = psi._dual(psi._within(name, x))
-    require(theta.max(0) > -np.inf, f"max({name})", x.max(0), "be positive, with a gradient in the range of float64")
-    return theta
+        return feasible_set(onto, psi, len(x))._step(psi, psi._within("x", x), g, rate("eta", eta)).swapaxes(0, axis)

@@ -11,7 +11,7 @@ import numpy as np
 from omdcheck.f64 import simplex, weighted
 from omdcheck.f64.arrays import Array, largest, left_over
 from omdcheck.f64.regularizers import Euclidean, Power, Regularizer
-from omdcheck.inputs import ConvergenceError, Simplex, is_single_point
+from omdcheck.inputs import ConvergenceError, Simplex
 
 NEWTON_STEPS = 200
 CONVERGED = 2.0**-49
@@ -24,10 +24,10 @@ def project_dual(psi: Regularizer, theta: Array, onto: Simplex, near: Array | No
     `near` is a distribution that x is likely to be close to, such as the last round's. It only saves time.
     """
     d = len(theta)
-    if is_single_point(onto, d):
+    floor, cap = float(onto.floor), float(onto.cap)
+    if 1 / d in (floor, cap):
         x = np.full(theta.shape, 1 / d)
         return x, psi._dual(x)
-    floor, cap = float(onto.floor), float(onto.cap)
     if floor == 0 and cap == 1:
         if type(psi) is Euclidean:
             return simplex.threshold(theta)
@@ -36,10 +36,6 @@ def project_dual(psi: Regularizer, theta: Array, onto: Simplex, near: Array | No
     if psi._arms is not None:
         return weighted.project(psi, theta, floor, cap, near)
     return _between(psi, theta, floor, cap, near)
-
-
-settle = project_dual
-"""The former name, which a subclass's own `_step` may use."""
 
 
 def _on_whole_simplex(psi: Power, theta: Array, near: Array | None) -> tuple[Array, Array]:

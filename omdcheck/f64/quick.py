@@ -208,7 +208,8 @@ class DescentWeights(MirrorDescent, Weights):
         return moved
 
     def _state(self) -> dict[str, Any]:
-        return {"theta": self._theta - (0 if self._quick_weights is None else np.log(self._total))}
+        state = super()._state()
+        return state if self._quick_weights is None else state | {"theta": self._theta - np.log(self._total)}
 
 
 class LeaderWeights(RegularizedLeader, Weights):
@@ -218,7 +219,8 @@ class LeaderWeights(RegularizedLeader, Weights):
 
     def _start_log_weights(self) -> Array:
         self._rate = float(self.schedule(self._t))
-        self._offsets = self._theta1 - largest(self._theta1 - self._rate * self._totals)
+        theta1 = self._leader.theta1
+        self._offsets = theta1 - largest(theta1 - self._rate * self._totals)
         return self._offsets - self._rate * self._totals
 
     def _move_one(self, arm: int, estimate: float) -> bool:

@@ -1,12 +1,11 @@
 """Roots of increasing functions, for a whole array at once: Newton's method, kept inside a bracket."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from omdcheck.f64.arrays import Array
+from omdcheck.f64.arrays import HUGE, TINY, Array
 from omdcheck.inputs import ConvergenceError
 
 TRUSTED_STEPS = 16
@@ -19,7 +18,6 @@ TANGENT_STEP = 0.5
 """Over a longer step in ln x, a power of x is far from its tangent."""
 ROUNDING = 2.0**-51
 """Two ulps. A function that is this close to its target cannot be told from it."""
-TINY, HUGE = sys.float_info.min, sys.float_info.max
 
 Trial = Callable[[Array], tuple[Array, Array, Any]]
 """Maps a point to the function's value there, the next point to try, and whether that point is the root."""

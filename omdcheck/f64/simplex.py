@@ -28,6 +28,15 @@ FARTHEST_SHIFT = 0.5
 _ONE = np.array(1.0)  # NumPy would convert a float anew in each call
 
 
+def without_offset(g: Array) -> Array:
+    """g less the part that all its coordinates share, which moves no distribution but would swallow its digits."""
+    if g.ndim == 1:
+        least = g.item(g.argmin())
+        offset = least if least >= 0 else min(g.item(g.argmax()), 0.0)
+        return g - offset if offset else g
+    return g - np.minimum(np.maximum(g.min(0), 0), g.max(0))
+
+
 def softmax(theta: Array) -> tuple[Array, Array]:
     """exp(θ)/Σ exp(θ), and its logarithm."""
     gaps = theta - largest(theta)

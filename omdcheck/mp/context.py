@@ -17,7 +17,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 
 import mpmath
 
-from omdcheck.inputs import ConvergenceError, DomainError, integer, real, refusal
+from omdcheck.inputs import ConvergenceError, DomainError, check_unmasked, integer, real, refusal
 
 Number = Any
 Vector = list[Number]
@@ -261,8 +261,17 @@ def exact(value: Any) -> Number:
     return current().number("value", value)
 
 
+def greatest(values: Sequence[Number]) -> Number:
+    return -current().least([-value for value in values])
+
+
+def clip(x: Number, low: Number, high: Number) -> Number:
+    return greatest([low, current().least([x, high])])
+
+
 def vector(name: str, values: Any, length: int | None = None, *, may_be: Number | None = None) -> Vector:
     """A vector argument, read exactly. Its coordinates must be finite, or the infinity `may_be`."""
+    check_unmasked(name, values)
     if (
         isinstance(values, str | bytes | set | dict)
         or not hasattr(values, "__len__")

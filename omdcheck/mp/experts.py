@@ -3,10 +3,12 @@
 from functools import partial
 from typing import Any
 
-from omdcheck.inputs import integer, unit
+from omdcheck.inputs import FeasibleSet, check_bounded_box, integer, unit
 from omdcheck.mp.context import Number, Vector, current, exact, formula, vector
-from omdcheck.mp.learner import FullInformation, MirrorDescent, RegularizedLeader
+from omdcheck.mp.learner import FullInformation, Leader, MirrorDescent, RegularizedLeader
+from omdcheck.mp.mirror import omd_step
 from omdcheck.mp.regularizers import Euclidean, NegativeEntropy
+from omdcheck.mp.sets import WHOLE_SIMPLEX, Box
 from omdcheck.mp.tuning import log_arms, sqrt
 
 
@@ -44,11 +46,11 @@ def _anytime_rate(d: int, t: int) -> Number:
     return 2 * sqrt(log_arms(d) / t)
 
 
-class AdaHedge(FTRL):
+class AdaHedge(Leader, FullInformation):
     """xₜ ∝ x₁ exp(−ηₜLₜ₋₁), with ηₜ = ln d/Δₜ₋₁. Δ adds up the gaps ⟨x, g⟩ + ln⟨x, exp(−ηg)⟩/η."""
 
     def __init__(self, d: int, *, prior: Any = None) -> None:
-        super().__init__(NegativeEntropy(), d, float, prior=prior)  # Δ sets the rates, not this schedule
+        super().__init__(NegativeEntropy(), d, WHOLE_SIMPLEX, prior)
         self._delta: Any = 0
 
     def _step(self, g: Vector) -> None:
@@ -80,8 +82,14 @@ class OptimisticHedge(Hedge):
     def update(self, losses: Any, hint: Any = None) -> None:
         """Take this round's losses, and a guess at the next round's."""
         g = vector("losses", losses, self.d)
+        if hint is None:
+            self._step(g)
+        else:
+            self._step(g, vector("hint", hint, self.d))
+
+    def _step(self, g: Vector, hint: Vector | None = None) -> None:
         v = self._descend(self._v, g)
-        x = self._descend(v, g if hint is None else vector("hint", hint, self.d))
+        x = self._descend(v, g if hint is None else hint)
         self._x, self._v = x, v
 
 
@@ -96,3 +104,27 @@ class FixedShare(Hedge):
         alpha = exact(self.alpha)
         v = self._descend(self._v, g)
         self._settle([(1 - alpha) * vi + alpha * exact(share) for vi, share in zip(v, self._x1)])
+
+
+class AdaGrad(FullInformation):
+    """x⁺ᵢ = clip(xᵢ − Dᵢgᵢ/√(2Sᵢ)), where Dᵢ is the width of the box, and Sᵢ adds up gᵢ², this round's included."""
+
+    onto: Box
+
+    def __init__(self, d: int, onto: FeasibleSet, *, prior: Any = None) -> None:
+        super().__init__(Euclidean(), d, onto, prior)
+        check_bounded_box(self.onto, self.d)
+        self._squares: list[Any] = [0] * self.d
+
+    def _step(self, g: Vector) -> None:
+        c, zero = current(), exact(0)
+        squares = [exact(total) + gi * gi for total, gi in zip(self._squares, g)]
+        step = [
+            zero if gi == 0 or c.at_least(zero, total) else c.add([high, -low]) * gi / sqrt(2 * total)
+            for gi, total, (low, high) in zip(g, squares, self.onto._ends(self.psi, self.d))
+        ]
+        self._x, self._squares = omd_step(self.psi, self._x, step, 1, self.onto), squares
+
+    @formula
+    def _restore(self, **state: Any) -> None:
+        self._x, self._squares = vector("x", state["x"]), [root * root for root in vector("roots", state["roots"])]

@@ -1,4 +1,4 @@
-"""What learners are made of: a kind of feedback, and a rule that turns loss vectors into distributions.
+"""What learners are made of: a kind of feedback, and a rule that turns loss vectors into points.
 
 A learner keeps its state with its guard digits, and works at the precision in force when it is called.
 """
@@ -7,54 +7,54 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable
-from fractions import Fraction
 from itertools import accumulate
 from typing import Any
 
 from omdcheck.inputs import (
     COULD_BE_DRAWN,
-    PRIOR_SUM_ERROR,
     PROBABILITY_OF_A_DRAW,
     SMALLEST_PROBABILITY,
-    WHOLE_SIMPLEX,
-    Simplex,
-    check_weights_fit,
+    FeasibleSet,
+    check_simplex,
     integer,
-    is_single_point,
     positive,
     refusal,
     scheduled_rate,
 )
 from omdcheck.mp.context import Number, Vector, current, exact, formula, require, vector
-from omdcheck.mp.mirror import omd_step, project
-from omdcheck.mp.regularizers import NegativeEntropy, regularizer
+from omdcheck.mp.mirror import omd_step
+from omdcheck.mp.regularizers import Regularizer, regularizer
+from omdcheck.mp.sets import WHOLE_SIMPLEX, Simplex, feasible_set
 
 
 class Learner(ABC):
-    """A distribution over d arms, which starts at the prior. That is uniform unless one is given."""
+    """A point of a feasible set in d dimensions, which starts at the prior or where the set says."""
 
-    def __init__(self, d: int, prior: Any = None, onto: Simplex = WHOLE_SIMPLEX) -> None:
+    def __init__(self, psi: Any, d: int, onto: FeasibleSet, prior: Any) -> None:
         self.d = integer("d", d)
-        is_single_point(onto, self.d)
-        self._x1: Vector = [Fraction(1, self.d)] * self.d
-        if prior is not None:
-            self._take_prior(prior, onto)
+        self.psi = regularizer(psi)
+        self.onto = feasible_set(onto, self.psi, self.d)
+        if isinstance(self, Bandit):
+            check_simplex(self.onto, "a bandit draws its arm from a distribution")
+        self._start_at(prior)
         self._x = self._x1
 
     @formula
-    def _take_prior(self, prior: Any, onto: Simplex) -> None:
-        x = vector("prior", prior, self.d)
-        floor, cap = float(onto.floor), float(onto.cap)
-        # As floats, so that a prior of "0.1" meets a floor of 0.1.
-        require(lambda xi: xi < 0 or not floor <= float(xi) <= cap, "prior", x, f"lie in [{floor:g}, {cap:g}]")
-        mass = current().sum(x)
-        require(lambda total: abs(total - 1) > PRIOR_SUM_ERROR, "sum(prior)", [mass], "be 1")
-        # This projection divides by the sum too, and keeps to the floor and the cap.
-        self._x1 = [xi / mass for xi in x] if (floor, cap) == (0, 1) else project(NegativeEntropy(), x, onto)
+    def _start_at(self, prior: Any) -> None:
+        if prior is None:
+            self._x1 = self.onto._start(self.psi, self.d)
+        else:
+            self._x1 = self.onto._prior(self.psi, vector("prior", prior, self.d))
+
+    @formula
+    def point(self) -> Vector:
+        """The point that it plays this round."""
+        return self.probabilities() if isinstance(self.onto, Simplex) else [exact(xi) for xi in self._x]
 
     @formula
     def probabilities(self) -> Vector:
-        """This round's distribution."""
+        """This round's distribution, for a learner on a simplex."""
+        check_simplex(self.onto, "only there are the points probabilities. Call point()")
         return [exact(xi) for xi in self._x]
 
     @abstractmethod
@@ -111,12 +111,9 @@ def _is_too_rare(probability: Number) -> bool:
 class MirrorDescent(Learner):
     """v⁺ = argmin η⟨g, ·⟩ + B(·; v). Most learners play v itself."""
 
-    def __init__(self, psi: Any, d: int, eta: Any, onto: Simplex = WHOLE_SIMPLEX, *, prior: Any = None) -> None:
-        super().__init__(d, prior, onto)
-        self.psi = regularizer(psi)
-        check_weights_fit(self.psi._arms, self.d)
+    def __init__(self, psi: Any, d: int, eta: Any, onto: FeasibleSet = WHOLE_SIMPLEX, *, prior: Any = None) -> None:
+        super().__init__(psi, d, onto, prior)
         self.eta = positive("eta", eta)
-        self.onto = onto
         self._v = self._x
 
     def _step(self, g: Vector) -> None:
@@ -134,33 +131,23 @@ class MirrorDescent(Learner):
 
     @formula
     def _restore(self, **state: Any) -> None:
-        self._settle(
-            [
-                exact(0)
-                if theta == -math.inf
-                else arm._from_gradient("theta", [exact(theta), *arm._slope_terms(exact(1))])
-                for arm, theta in zip(self.psi._by_arm(self.d), state["theta"])
-            ]
-        )
+        self._settle(list(map(_risen, self.psi._by_arm(self.d), state["anchor"], state["theta"])))
 
 
-class RegularizedLeader(Learner):
+def _risen(arm: Regularizer, anchor: Any, rise: Any) -> Number:
+    """The x with f′(x) = f′(anchor) + rise."""
+    if rise == -math.inf:
+        return exact(0)
+    return exact(anchor) if rise == 0 else arm._from_gradient("theta", [exact(rise), *arm._slope_terms(exact(anchor))])
+
+
+class Leader(Learner):
     """xₜ = argmin ηₜ⟨Lₜ₋₁, ·⟩ + B(·; x₁), which is one step of mirror descent from the prior with the totals L."""
 
-    def __init__(
-        self, psi: Any, d: int, schedule: Callable[[int], Any], onto: Simplex = WHOLE_SIMPLEX, *, prior: Any = None
-    ) -> None:
-        super().__init__(d, prior, onto)
-        scheduled_rate(schedule, 1)
-        self.psi = regularizer(psi)
-        check_weights_fit(self.psi._arms, self.d)
-        self.schedule = schedule
-        self.onto = onto
+    def __init__(self, psi: Any, d: int, onto: FeasibleSet, prior: Any) -> None:
+        super().__init__(psi, d, onto, prior)
         self._totals: list[Any] = [0] * self.d
         self._t = 1
-
-    def _step(self, g: Vector) -> None:
-        self._follow(self._totals_after(g), self._t + 1, scheduled_rate(self.schedule, self._t + 1))
 
     def _totals_after(self, g: Vector) -> Vector:
         return [exact(total) + gi for total, gi in zip(self._totals, g)]
@@ -168,6 +155,20 @@ class RegularizedLeader(Learner):
     def _follow(self, totals: Vector, t: int, eta: Any) -> None:
         x = omd_step(self.psi, self._x1, totals, eta, self.onto)
         self._x, self._totals, self._t = x, totals, t
+
+
+class RegularizedLeader(Leader):
+    """The same, with ηₜ = schedule(t)."""
+
+    def __init__(
+        self, psi: Any, d: int, schedule: Callable[[int], Any], onto: FeasibleSet = WHOLE_SIMPLEX, *, prior: Any = None
+    ) -> None:
+        super().__init__(psi, d, onto, prior)
+        scheduled_rate(schedule, 1)
+        self.schedule = schedule
+
+    def _step(self, g: Vector) -> None:
+        self._follow(self._totals_after(g), self._t + 1, scheduled_rate(self.schedule, self._t + 1))
 
     @formula
     def _restore(self, **state: Any) -> None:

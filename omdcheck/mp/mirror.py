@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from omdcheck.inputs import WHOLE_SIMPLEX, Simplex, positive, refusal
+from omdcheck.inputs import FeasibleSet, positive
 from omdcheck.mp.context import Number, Vector, current, exact, formula, vector
-from omdcheck.mp.projection import minimise
 from omdcheck.mp.regularizers import regularizer
+from omdcheck.mp.sets import WHOLE_SIMPLEX, feasible_set
 
 
 @formula
@@ -39,31 +39,20 @@ def mirror_step(psi: Any, x: Any, g: Any, eta: Any) -> Vector:
 
 
 @formula
-def project(psi: Any, y: Any, onto: Simplex = WHOLE_SIMPLEX) -> Vector:
+def project(psi: Any, y: Any, onto: FeasibleSet = WHOLE_SIMPLEX) -> Vector:
     """The x in the feasible set that minimises B(x; y)."""
     psi = regularizer(psi)
-    theta, terms = _gradient(psi, "y", y)
-    return minimise(psi, theta, terms, onto)
+    y = psi._point("y", y)
+    return feasible_set(onto, psi, len(y))._project(psi, y)
 
 
 @formula
-def omd_step(psi: Any, x: Any, g: Any, eta: Any, onto: Simplex = WHOLE_SIMPLEX) -> Vector:
-    """The u in the feasible set that minimises η⟨g, u⟩ + B(u; x). It exists even where x̃ does not."""
+def omd_step(psi: Any, x: Any, g: Any, eta: Any, onto: FeasibleSet = WHOLE_SIMPLEX) -> Vector:
+    """The u in the feasible set that minimises η⟨g, u⟩ + B(u; x). On a bounded set it exists even where x̃ does not."""
     psi = regularizer(psi)
-    gradient, terms = _gradient(psi, "x", x)
-    eta = rate("eta", eta)
-    step = [eta * gi for gi in vector("g", g, len(gradient))]
-    return minimise(psi, [a - b for a, b in zip(gradient, step)], terms + step, onto)
+    x, eta = psi._point("x", x), rate("eta", eta)
+    return feasible_set(onto, psi, len(x))._step(psi, "x", x, [eta * gi for gi in vector("g", g, len(x))])
 
 
 def rate(name: str, value: Any) -> Number:
     return exact(positive(name, value))
-
-
-def _gradient(psi: Any, name: str, x: Any) -> tuple[Vector, Vector]:
-    """∇ψ(x), and all the terms that went into it."""
-    terms = psi._gradient_terms(psi._point(name, x))
-    gradient = [sum(rest, first) for first, *rest in terms]
-    if all(slope == -current().inf for slope in gradient):
-        raise refusal(f"max({name})", 0, "be positive")
-    return gradient, [term for coordinate in terms for term in coordinate]

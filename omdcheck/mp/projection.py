@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from omdcheck.inputs import ConvergenceError, Simplex, is_single_point
-from omdcheck.mp.context import Number, Vector, current, exact
+from omdcheck.inputs import ConvergenceError, Simplex
+from omdcheck.mp.context import Number, Vector, clip, current, exact
 from omdcheck.mp.regularizers import Regularizer
 
 NEWTON_STEPS = 200
@@ -29,8 +29,7 @@ class _Arm:
         self.inverse = self.psi._inverter()
 
     def clip(self, x: Number) -> Number:
-        c = current()
-        return -c.least([-self.floor, -c.least([x, self.cap])])
+        return clip(x, self.floor, self.cap)
 
     def at(self, gradient: Number) -> Number:
         if gradient >= self.high:
@@ -52,8 +51,8 @@ def minimise(psi: Regularizer, theta: Vector, terms: Vector, onto: Simplex) -> V
     """
     c, d = current(), len(theta)
     one = exact(1)
-    at_edge, floor, cap = is_single_point(onto, d), exact(onto.floor), exact(onto.cap)
-    if at_edge and not d * floor < 1 < d * cap:
+    floor, cap = exact(onto.floor), exact(onto.cap)
+    if 1 / d in (float(onto.floor), float(onto.cap)) and not d * floor < 1 < d * cap:
         return [one / d] * d
     parts = psi._by_arm(d)
 

@@ -73,7 +73,7 @@ CALLS = [
     ("cap = 0.4", EMPTY, lambda r, psi: r.FTRL(psi, 2, float, r.Simplex(cap=0.4))),
     ("floor = 0.6", EMPTY, lambda r, psi: r.Simplex(0.6, 0.5)),
     ("floor = -0.1", r"lie in \[0, 1\]", lambda r, psi: r.Simplex(-0.1)),
-    (r"onto = \(0, 1\)", "be a Simplex", lambda r, psi: r.project(psi, X, (0, 1))),
+    (r"onto = \(0, 1\)", "be a Simplex, a Box or a Ball", lambda r, psi: r.project(psi, X, (0, 1))),
     ("d = 0", "be an integer of at least 1", lambda r, psi: r.Hedge(0, 1)),
     ("d = 2.0", "be an integer .*", lambda r, psi: r.AnytimeHedge(2.0)),
     ("T = 0", "be an integer of at least 1", lambda r, psi: r.exp3_eta(2, 0)),

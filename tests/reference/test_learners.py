@@ -47,10 +47,10 @@ def prior_for(name, d, args):
     """A strategy for a first distribution that this learner can have."""
     if name == "Exp3Gamma":
         return priors(d).map(lambda x: [(1 - args[1]) * xi + args[1] / d for xi in x])
-    return priors(d, args[-1] if isinstance(args[-1], f64.Simplex) else None)
+    return priors(d, args[-1] if hasattr(args[-1], "cap") else None)
 
 
-LEARNERS = [name for name in f64.__all__ if hasattr(getattr(f64, name), "update")]
+LEARNERS = [name for name in f64.__all__ if hasattr(getattr(f64, name), "update") and name != "AdaGrad"]
 each_learner = pytest.mark.parametrize("name", LEARNERS)
 fewer = settings(max_examples=settings().max_examples // 10)
 
