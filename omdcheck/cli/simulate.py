@@ -43,7 +43,7 @@ def simulate(
     """Plot mean regret against its proved bound, and save the numbers."""
     from omdcheck import simulate as simulator
     from omdcheck.report.terminal import progress
-    from omdcheck.simulate.adversaries import game
+    from omdcheck.simulate.run import game
 
     with usage_errors():
         players, losses = _players(learners or ["exp3", "inf"], kind, pairs("--set", settings)), _adversary(adversary)

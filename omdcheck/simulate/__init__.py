@@ -1,4 +1,7 @@
-"""Learners against adversaries, over many replicas: mean regret beside its proved bound."""
+"""The regret engine, which `simulate`, `expected_regret` and the gate share.
+
+`adversaries` sets the losses, `play` runs a learner against them, and `betting` tests what is claimed of the regrets.
+"""
 
 from omdcheck.simulate.curve import Curve
 from omdcheck.simulate.players import Player

@@ -1,5 +1,6 @@
-"""Who sets the losses. An adversary sees the round and the learner's distributions, but not the arms to be drawn."""
+"""Who sets the losses, each in [0, 1]. An adversary may see the learner's point, but not the arm to be drawn."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -7,74 +8,88 @@ from typing import Any
 
 import numpy as np
 
-from omdcheck.f64.arrays import Array, floats
-from omdcheck.inputs import integer, unit
-from omdcheck.loading import UsageError
+from omdcheck.f64.arrays import Array
 
-ARMS, ROUNDS, GAP = 10, 10_000, 0.1
-"""The defaults."""
+NOISES: dict[str, Callable[[Array, Array], Array]] = {
+    "none": lambda means, uniforms: means,
+    "coins": lambda means, uniforms: (uniforms < means).astype(float),
+    "fractions": lambda means, uniforms: means + (2 * uniforms - 1) * np.minimum(means, 1 - means),
+}
+"""Ways to draw losses that have the given means, from uniform numbers."""
 
 
 @dataclass(frozen=True)
-class Game:
-    """What every learner of a simulation faces."""
+class AdversaryRule:
+    """It keeps no state, so it serves one round of many runs, or many rounds of one, and can be sent to a worker."""
 
-    title: str
-    d: int
-    rounds: int
-    losses: Callable[[int, Array, np.random.Generator], Any]
-    """From the round t = 1, 2, …, the distributions (replicas, d) and a generator, to shape (d,) or (replicas, d)."""
+    name: str
+    means: Callable[[Any, Array], Array]
+    """The mean losses in round t = 1, 2, … against the points p. If t is a column, p has a row for each round."""
+    noise: str = "none"
+    adapts: bool = False
+    """Whether the means depend on p."""
 
+    def losses(self, t: Any, p: Array, rng: np.random.Generator) -> Array:
+        return NOISES[self.noise](self.means(t, p), rng.random(p.shape))
 
-def game(adversary: Any, d: int | None, rounds: int | None, gap: float | None) -> Game:
-    """The game against a built-in adversary, a function or an array."""
-    has_gap = isinstance(adversary, str) and adversary != "adaptive"
-    if gap is not None and not has_gap:
-        raise UsageError("Only the stochastic and switching adversaries have a gap.")
-    if not isinstance(adversary, str) and not callable(adversary):
-        return _recorded(adversary, d, rounds)
-    d, rounds = integer("d", ARMS if d is None else d, 2), integer("rounds", ROUNDS if rounds is None else rounds)
-    if callable(adversary):
-        return Game(getattr(adversary, "__name__", type(adversary).__name__), d, rounds, adversary)
-    if adversary == "adaptive":
-        return Game("Adaptive losses", d, rounds, _against_favourites)
-    if adversary not in ("stochastic", "switching"):
-        raise UsageError(
-            f"There is no adversary {adversary!r}. Choose stochastic, switching or adaptive, or give losses."
-        )
-    gap = float(unit("gap", GAP if gap is None else gap))
-    switch = rounds // 3 if adversary == "switching" else 0
-    return Game(f"{adversary.capitalize()} losses with gap {gap:.3g}", d, rounds, partial(_coins, gap, switch))
+    def table(self, d: int, rounds: int, rng: np.random.Generator) -> Array:
+        """The losses of a whole run, for an adversary that does not adapt."""
+        return self.losses(np.arange(1, rounds + 1)[:, None], np.zeros((rounds, d)), rng)
 
 
-def _coins(gap: float, switch: int, t: int, p: Array, rng: np.random.Generator) -> Array:
-    """Losses of 0 or 1. The best arm, `gap` ahead of the rest, is the first up to round `switch`, and then the last."""
-    means = np.full(p.shape[1], (1 + gap) / 2)
-    means[0 if t <= switch else -1] = (1 - gap) / 2
-    return (rng.random(p.shape) < means).astype(np.float64)
+def standard(name: str, d: int, rounds: int, gap: float, noise: str = "coins") -> AdversaryRule:
+    """Good arms have a mean loss of (1 − gap)/2, and the others of (1 + gap)/2.
+
+    For "adaptive", the good arms are all but the half that the learner finds likelier. Otherwise the last arm is
+    good, but for "switching" the first takes its place for a third of the rounds. So "stochastic" and
+    "constant" have the same means.
+    """
+    if name == "adaptive":
+        return AdversaryRule(name, partial(_against_favourites, gap), noise, adapts=True)
+    early, late = (1 + gap) / 2 - gap * np.vstack([np.eye(1, d), np.eye(1, d, d - 1)])
+    return AdversaryRule(name, partial(_switch, early, late, rounds // 3 if name == "switching" else 0), noise)
 
 
-def _against_favourites(t: int, p: Array, rng: np.random.Generator) -> Array:
-    """A loss of 1 for the likelier half of the arms."""
-    losses = np.zeros_like(p)
-    np.put_along_axis(losses, np.argsort(-p, kind="stable")[:, : p.shape[1] // 2], 1, axis=1)
-    return losses
+def hard_tables(d: int, T: int, rng: np.random.Generator) -> list[AdversaryRule]:
+    """Losses on which bandits have large regret. None adapts, and the arms that lead are chosen at random.
+
+    A gap of the order of √(d/T) is the hardest: a wider one is soon found, and a narrower one costs little.
+    Importance weights vary most when the losses are near 1, and estimates of rewards do when they are near 0.
+    A leader that changes punishes a learner that stops exploring.
+    """
+    one, another = rng.permutation(d)[:2]
+    marks = {arm: np.eye(1, d, arm)[0] for arm in (one, another)}
+    rules = []
+
+    def add(name: str, means: Array, switch: int = 0, before: Array | float = 1, noise: str = "none") -> None:
+        rules.append(AdversaryRule(name, partial(_switch, before, means, switch), noise))
+
+    narrow, middling, wide = (min(multiple * math.sqrt(d / T), 1) for multiple in (2, 4, 8))
+    best = marks[one]
+    for gap in dict.fromkeys((narrow, middling, wide, 1)):
+        add(f"one arm loses {1 - gap:.2g} and the others 1", 1 - gap * best)
+    for gap in dict.fromkeys((narrow, wide)):
+        add(f"one arm loses 0 and the others {gap:.2g}", gap * (1 - best))
+        add(f"all arms lose 1, but one loses 0 in a share {gap:.2g} of the rounds", 1 - gap * best, noise="coins")
+    for switch in (T // 2, 3 * T // 4, 9 * T // 10):
+        add(f"all arms lose 1 for {switch:,} rounds, and then one loses 0", 1 - best, switch)
+    for switch, lead in ((T // 10, 1), (T // 4, 1), (6 * T // 10, 0.1)):
+        for first, second in ((one, another), (another, one)):  # A learner may try the arms in their order.
+            name = f"arm {first} leads by {lead} for {switch:,} rounds, and then arm {second} by 1"
+            add(name, 1 - marks[second], switch, before=1 - lead * marks[first])
+    gap = min(narrow, 0.5)
+    add(f"coin flips, with one arm better by {gap:.2g}", 0.5 - gap * best, noise="coins")
+    return [*rules, AdversaryRule("two arms take turns to lose 0", partial(_turns, 1 - best, 1 - marks[another]))]
 
 
-def _recorded(losses: Any, d: int | None, rounds: int | None) -> Game:
-    # An array is not converted as a whole: it may be a file that is larger than memory.
-    table = losses if isinstance(losses, np.ndarray) and losses.dtype.kind in "biuf" else floats("losses", losses)
-    if table.ndim != 2 or len(table) < 1 or table.shape[1] < 2:
-        raise UsageError(f"The losses have shape {table.shape}, but they need a row a round and at least 2 columns.")
-    if d not in (None, table.shape[1]):
-        raise UsageError(f"d = {d}, but the losses have {table.shape[1]} columns.")
-    rounds = len(table) if rounds is None else integer("rounds", rounds, 1, len(table))
-    check_range(table[:rounds], "The array")
-    return Game("Given losses", table.shape[1], rounds, lambda t, p, rng: table[t - 1])
+def _switch(before: Array | float, after: Array, switch: int, t: Any, p: Array) -> Array:
+    return np.where(t <= switch, before, after)
 
 
-def check_range(losses: Array, whose: str) -> None:
-    """Refuse losses for which the bounds do not hold."""
-    for extreme in losses.min(), losses.max():
-        if not 0 <= extreme <= 1:
-            raise UsageError(f"{whose} has a loss of {extreme}, but the bounds need losses in [0, 1]. Rescale them.")
+def _turns(odd: Array, even: Array, t: Any, p: Array) -> Array:
+    return np.where(t % 2, odd, even)
+
+
+def _against_favourites(gap: float, t: Any, p: Array) -> Array:
+    ranks = (-p).argsort(kind="stable").argsort()
+    return np.where(ranks < p.shape[-1] // 2, (1 + gap) / 2, (1 - gap) / 2)

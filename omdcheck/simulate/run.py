@@ -1,29 +1,41 @@
-"""Playing the games. Only running totals are kept, so memory grows with d × replicas and not with the rounds."""
+"""`simulate`: learners against one adversary, with their mean regret at each of some rounds."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from omdcheck.f64.arrays import Array
-from omdcheck.f64.learner import draw, running_sums
-from omdcheck.inputs import integer, positive
+from omdcheck.f64.arrays import Array, floats
+from omdcheck.inputs import integer, positive, unit
 from omdcheck.loading import UsageError, users_traceback
-from omdcheck.simulate.adversaries import Game, check_range, game
+from omdcheck.simulate.adversaries import standard
 from omdcheck.simulate.curve import Curve
+from omdcheck.simulate.play import Replicas
 from omdcheck.simulate.players import Player, PreparedPlayer, prepared
 from omdcheck.simulate.results import COLUMNS, Interrupted, Simulation
 
+ARMS, ROUNDS, GAP = 10, 10_000, 0.1
+"""The defaults."""
 POINTS = 200
 """How many evenly spaced rounds are recorded."""
-SUM_ERROR = 1e-4
-"""How far from 1 a distribution may sum. This catches a missing division, and lets float32 through."""
 HELD_ARRAYS = 12
 WORKING_ARRAYS = 14
 """Arrays of d × replicas floats, as measured at d = 2: the most that one game holds, and that a step needs on top."""
 
 Row = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Game:
+    """What every learner of a simulation faces."""
+
+    title: str
+    d: int
+    rounds: int
+    losses: Callable[[int, Array, np.random.Generator], Any]
+    """From the round t = 1, 2, …, the distributions (replicas, d) and a generator, to shape (d,) or (replicas, d)."""
 
 
 def simulate(
@@ -67,6 +79,43 @@ def simulate(
     return _collect(title, ready, rows)
 
 
+def game(adversary: Any, d: int | None, rounds: int | None, gap: float | None) -> Game:
+    """The game against a built-in adversary, a function or an array."""
+    has_gap = isinstance(adversary, str) and adversary != "adaptive"
+    if gap is not None and not has_gap:
+        raise UsageError("Only the stochastic and switching adversaries have a gap.")
+    if not isinstance(adversary, str) and not callable(adversary):
+        return _recorded(adversary, d, rounds)
+    d, rounds = integer("d", ARMS if d is None else d, 2), integer("rounds", ROUNDS if rounds is None else rounds)
+    if callable(adversary):
+        return Game(getattr(adversary, "__name__", type(adversary).__name__), d, rounds, adversary)
+    if adversary not in ("stochastic", "switching", "adaptive"):
+        raise UsageError(
+            f"There is no adversary {adversary!r}. Choose stochastic, switching or adaptive, or give losses."
+        )
+    gap = float(unit("gap", GAP if gap is None else gap)) if has_gap else 1
+    title = f"{adversary.capitalize()} losses" + (f" with gap {gap:.3g}" if has_gap else "")
+    return Game(title, d, rounds, standard(adversary, d, rounds, gap).losses)
+
+
+def _recorded(losses: Any, d: int | None, rounds: int | None) -> Game:
+    # An array is not converted as a whole: it may be a file that is larger than memory.
+    table = losses if isinstance(losses, np.ndarray) and losses.dtype.kind in "biuf" else floats("losses", losses)
+    if table.ndim != 2 or len(table) < 1 or table.shape[1] < 2:
+        raise UsageError(f"The losses have shape {table.shape}, but they need a row a round and at least 2 columns.")
+    if d not in (None, table.shape[1]):
+        raise UsageError(f"d = {d}, but the losses have {table.shape[1]} columns.")
+    rounds = len(table) if rounds is None else integer("rounds", rounds, 1, len(table))
+    _check_range(table[:rounds], "The array")
+    return Game("Given losses", table.shape[1], rounds, lambda t, p, rng: table[t - 1])
+
+
+def _check_range(losses: Array, whose: str) -> None:
+    for extreme in losses.min(), losses.max():
+        if not 0 <= extreme <= 1:
+            raise UsageError(f"{whose} has a loss of {extreme}, but the bounds need losses in [0, 1]. Rescale them.")
+
+
 def bytes_needed(d: int, replicas: int, learners: int) -> int:
     return 8 * d * replicas * (HELD_ARRAYS * learners + WORKING_ARRAYS)
 
@@ -89,56 +138,31 @@ def _recorded_rounds(rounds: int) -> set[int]:
 def _play(player: PreparedPlayer, played: Game, replicas: int, seed: int, stops: set[int]) -> Iterator[Row]:
     """Play a round at a time. Yields a row of `COLUMNS` at each stop, and an empty one at other rounds."""
     for_losses, for_arms = np.random.default_rng(seed).spawn(2)
-    shape = replicas, played.d
-    each_replica = np.arange(replicas)
+
+    def adversary(t: int, p: Array) -> Array:
+        losses = np.asarray(played.losses(t, p, for_losses), dtype=np.float64)
+        if losses.shape not in (p.shape, p.shape[1:]):
+            raise UsageError(f"The adversary's losses have shape {losses.shape}, and not {p.shape[1:]} or {p.shape}.")
+        _check_range(losses, f"In round {t:,}, the adversary")
+        return losses
+
     t = 0
     try:
-        paid = np.zeros(replicas)
-        totals = np.zeros(shape)
-        learner = player.start(replicas)
+        runs = Replicas(player.make, replicas, played.d, for_arms if player.is_bandit else None)
         for t in range(1, played.rounds + 1):
-            p = _distributions(learner.probabilities(), shape)
-            losses = _losses(played.losses(t, p, for_losses), shape)
-            paid += np.einsum("ij,ij->i", p, losses)  # as the drawn arm's loss in expectation, with less noise
-            totals += losses
-            if player.is_bandit:
-                arms = draw(running_sums(p.T), for_arms)
-                learner.update(arms, losses[each_replica, arms])
-            else:
-                learner.update(losses)
-            yield _row(t, paid, totals, player) if t in stops else ()
+            runs.play(t, adversary)
+            yield _row(t, runs, player) if t in stops else ()
+    except UsageError as error:
+        raise UsageError(f"The game of {player.name} stopped. {error}") from error
     except Exception as error:
-        cause = error if isinstance(error, UsageError) else f"\n{users_traceback(error)}"
         when = f"in round {t:,}" if t else "when it was built"
-        raise UsageError(f"The game of {player.name} stopped {when}: {cause}") from error
+        raise UsageError(f"The game of {player.name} stopped {when}:\n{users_traceback(error)}") from error
 
 
-def _distributions(given: Any, shape: tuple[int, int]) -> Array:
-    p = np.array(given, dtype=np.float64)
-    if p.shape != shape:
-        raise UsageError(
-            f"probabilities() has shape {p.shape}, but over all replicas it must have shape (replicas, d) = {shape}."
-        )
-    if not (p.min() >= 0 and abs(np.einsum("ij->i", p) - 1).max() <= SUM_ERROR):
-        raise UsageError("probabilities() has a row that is not a distribution.")
-    p.flags.writeable = False  # the adversary sees it
-    return p
-
-
-def _losses(given: Any, shape: tuple[int, int]) -> Array:
-    losses = np.array(given, dtype=np.float64)
-    if losses.shape not in (shape, shape[1:]):
-        raise UsageError(
-            f"The adversary's losses have shape {losses.shape}, but they must have {shape[1:]} or {shape}."
-        )
-    check_range(losses, "The adversary")
-    return losses if losses.shape == shape else np.tile(losses, (shape[0], 1))
-
-
-def _row(t: int, paid: Array, totals: Array, player: PreparedPlayer) -> Row:
+def _row(t: int, runs: Replicas, player: PreparedPlayer) -> Row:
     # The bounds are for a comparator fixed in advance. The mean of each replica's own best arm can exceed them.
-    arm = totals.mean(0).argmin()
-    regrets = paid - totals[:, arm]
+    arm = runs.totals.mean(0).argmin()
+    regrets = runs.paid - runs.totals[:, arm]
     error = regrets.std(ddof=1) / math.sqrt(len(regrets)) if len(regrets) > 1 else math.nan
     bound = player.bound(t) if player.bound else math.nan
     return t, int(arm), regrets.mean(), error, *np.quantile(regrets, [0.1, 0.9]), bound

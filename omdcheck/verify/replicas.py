@@ -7,36 +7,33 @@ from dataclasses import replace
 import numpy as np
 
 from omdcheck.finding import Case, Finding, Listing, Table
-from omdcheck.language.regret_runs import CannotRun, Trial
 from omdcheck.language.sampled import Sampled
-from omdcheck.loading import users_place, users_traceback
-from omdcheck.simulate import betting
+from omdcheck.loading import UsageError, users_place, users_traceback
+from omdcheck.simulate.sample import RegretSample
 from omdcheck.verify.findings import source
 
 FALSE_ALARM = 1e-9
-"""The most that the probability can be of refuting a true claim. The trials share it equally."""
-_ROUNDING = 1e-6
-"""A regret is a difference of two sums of up to 50,000 losses, and rounding moves it by less than this."""
+"""The most that the probability can be of refuting a true claim. The samples share it equally."""
 _EXCESSES = np.geomspace(1e-3, 1e6, 4000).tolist()
 """The excesses, as shares of the bound, among which the smallest visible one is sought. They are 0.5% apart."""
 
 
 def check(claim: Sampled, seed: int) -> Finding:
-    """Run the claim's trials, and refute it if the regrets of any are too large to be chance."""
+    """Run the claim's samples, and refute it if the regrets of any are too large to be chance."""
     case = Case("claim", source(claim), {"seed": seed})
     try:
-        trials = claim.trials(np.random.default_rng(seed))
+        samples = claim.trials(np.random.default_rng(seed))
     except Exception as error:
         return _could_not_run(claim, case, error)
-    false_alarm = FALSE_ALARM / len(trials)
-    refuting = [trial for trial in trials if _refutes(trial, false_alarm)]
-    telling = refuting or [trial for trial in trials if trial.can_fail]
+    false_alarm = FALSE_ALARM / len(samples)
+    refuting = [sample for sample in samples if sample.refutes(false_alarm)]
+    telling = refuting or [sample for sample in samples if sample.can_fail]
     if not telling:
         message = "The bound is near T or above it, so no learner could have failed the test. Raise T."
         return Finding(claim.id, "undecided", False, claim.statement, message, case=case)
 
-    closest = max(telling, key=lambda trial: trial.ratio)
-    runs = sum(len(trial.regrets) for trial in trials)
+    closest = max(telling, key=lambda sample: sample.ratio)
+    runs = sum(len(sample.regrets) for sample in samples)
     figures = {
         "false_alarm_probability": FALSE_ALARM,
         "false_alarm_is_exact": True,
@@ -54,34 +51,26 @@ def check(claim: Sampled, seed: int) -> Finding:
         cases=runs,
         closest=f"{'mean' if closest.delta is None else 'quantile'}/bound = {closest.ratio:.2g}",
         case=None if passed else case,
-        details=(_table(trials, false_alarm),),
+        details=(_table(samples, false_alarm),),
         figures=figures,
     )
 
 
-def _refutes(trial: Trial, false_alarm: float) -> bool:
-    if trial.delta is not None:
-        is_above = trial.regrets > trial.bound + _ROUNDING
-        return betting.rejects(is_above.astype(float), trial.delta, false_alarm)
-    above_least = np.maximum(trial.regrets - trial.least, 0)
-    return betting.rejects(above_least, trial.bound + _ROUNDING - trial.least, false_alarm)
-
-
-def _visible_excess(trial: Trial, false_alarm: float) -> float:
+def _visible_excess(sample: RegretSample, false_alarm: float) -> float:
     """The least share of the bound by which regrets of the same spread would have to exceed it, to refute the claim."""
 
     def is_visible(excess: float) -> bool:
-        moved = trial.regrets - trial.measured + trial.bound * (1 + excess)
-        return _refutes(replace(trial, regrets=moved), false_alarm)
+        moved = sample.regrets - sample.measured + sample.bound * (1 + excess)
+        return replace(sample, regrets=moved).refutes(false_alarm)
 
     position = bisect_left(_EXCESSES, True, key=is_visible)
-    if trial.bound <= 0 or position == len(_EXCESSES):
+    if sample.bound <= 0 or position == len(_EXCESSES):
         return math.inf
-    is_possible = trial.bound * (1 + _EXCESSES[position]) <= trial.most
+    is_possible = sample.bound * (1 + _EXCESSES[position]) <= sample.most
     return _EXCESSES[position] if is_possible else math.inf
 
 
-def _message(closest: Trial, is_refuted: bool, false_alarm: float) -> str:
+def _message(closest: RegretSample, is_refuted: bool, false_alarm: float) -> str:
     figure = "mean regret" if closest.delta is None else f"{1 - closest.delta:.6g} quantile of the regret"
     found = f"Over {len(closest.regrets):,} runs, the {figure} is {closest.measured:.4g}"
     found += f" against a bound of {closest.bound:.4g} ({closest.label})."
@@ -98,23 +87,23 @@ def _message(closest: Trial, is_refuted: bool, false_alarm: float) -> str:
     return f"{found} {conclusion} The test is statistical. {guarantee}, and that limit is exact, not approximate."
 
 
-def _table(trials: list[Trial], false_alarm: float) -> Table:
-    figure = "Mean regret" if trials[0].delta is None else "Quantile of the regret"
+def _table(samples: list[RegretSample], false_alarm: float) -> Table:
+    figure = "Mean regret" if samples[0].delta is None else "Quantile of the regret"
     rows = tuple(
         (
-            trial.label,
-            f"{trial.measured:.4g}",
-            f"{trial.regrets.std(ddof=1):.3g}",
-            f"{trial.bound:.4g}",
-            f"{_visible_excess(trial, false_alarm):.0%}".replace("inf%", "none"),
+            sample.label,
+            f"{sample.measured:.4g}",
+            f"{sample.regrets.std(ddof=1):.3g}",
+            f"{sample.bound:.4g}",
+            f"{_visible_excess(sample, false_alarm):.0%}".replace("inf%", "none"),
         )
-        for trial in trials
+        for sample in samples
     )
     return Table("The hardest losses", ("Losses", figure, "Spread of a run", "Bound", "Smallest visible excess"), rows)
 
 
 def _could_not_run(claim: Sampled, case: Case, error: Exception) -> Finding:
-    if isinstance(error, CannotRun):
+    if isinstance(error, UsageError):
         return Finding(claim.id, "undecided", False, claim.statement, str(error), case=case)
     place = users_place(error)
     message = f"The runs stopped{f' at {place}' if place else ''} with {type(error).__name__}: {error}"

@@ -53,7 +53,7 @@ class PlainExp3(PlainHedge):
         ("hedge", "experts", PlainHedge),
         ("hedge", "experts", lambda d, **parameters: PlainHedge(d, **parameters)),
         ("hedge", "experts", lambda d, **parameters: PlainHedge(d, parameters["eta"])),
-        ("hedge", "full", lambda d, **parameters: f64.Hedge(d, **parameters)),
+        ("hedge", "experts", lambda d, **parameters: f64.Hedge(d, **parameters)),
     ],
 )
 def test_a_plain_adapter_has_the_regret_of_the_reference_that_runs_all_replicas_at_once(reference, kind, make):
@@ -163,7 +163,7 @@ def test_ctrl_c_keeps_the_finished_rounds(tmp_path):
 
 
 def returning(p):
-    return Player("full", type("Mine", (Uniform,), {"probabilities": lambda self: p}))
+    return Player("experts", type("Mine", (Uniform,), {"probabilities": lambda self: p}))
 
 
 @pytest.mark.parametrize(
@@ -178,13 +178,13 @@ def returning(p):
         ({"learners": [f64.Exp3]}, "Player"),
         ({"learners": [Player("exp3", lambda d: None)]}, "(?s)when it was built.*1 positional argument"),
         ({"learners": [Player("bandit", PlainExp3, {"gamma": 1})]}, "PlainExp3 has no parameter 'gamma'"),
-        ({"learners": [returning([0.5, 0.5])]}, r"Mine stopped in round 1: probabilities\(\) has shape \(2,\)"),
+        ({"learners": [returning([0.5, 0.5])]}, r"Mine stopped. In round 1, probabilities\(\) has shape \(2,\)"),
         ({"learners": [returning([[0.5, 0.6]])]}, "not a distribution"),
         ({"learners": [returning([[1.5, -0.5]])]}, "not a distribution"),
         ({"learners": [returning([[math.nan, 1]])]}, "not a distribution"),
         ({"adversary": "kind"}, "no adversary 'kind'"),
         ({"adversary": "adaptive", "gap": 0.1}, "have a gap"),
-        ({"adversary": lambda t, p, rng: [0, t]}, "round 2: The adversary has a loss of 2"),
+        ({"adversary": lambda t, p, rng: [0, t]}, "round 2, the adversary has a loss of 2"),
         ({"adversary": lambda t, p, rng: [0]}, r"shape \(1,\)"),
         ({"adversary": [0, 1]}, r"shape \(2,\)"),
         ({"adversary": [[0, 1], [0, math.nan]]}, "The array has a loss of nan"),

@@ -1,265 +1,221 @@
 """The check `change.regret`: the subject and the oracle play the same adversaries, with the same random numbers."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from importlib.util import find_spec
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.interval import Array
-from omdcheck.finding import Case, Finding, Listing, Picture, Table
-from omdcheck.gate.judge import oracle_regret
-from omdcheck.gate.judge.oracle_regret import FALSE_ALARM, SAMPLE_SIZES, Estimate
-from omdcheck.gate.regret import adversaries
-from omdcheck.gate.scripts import ScriptMaker
-from omdcheck.gate.settings import MARGIN, MOST_ROUNDS, Settings
-from omdcheck.gate.subjects import Run, Script
-from omdcheck.gate.subjects.parameters import checked_parameters, read_delay, read_integer, read_losses, read_number
-from omdcheck.gate.subjects.script import MOST_CELLS, RAREST, Parameters
+from omdcheck.finding import Case, Finding, MalformedCase, Picture, Table
+from omdcheck.gate.feasible import described
+from omdcheck.gate.regret.match import MakeCase, Match, Play, SubjectBroke, restored, tuned
+from omdcheck.gate.settings import Settings
+from omdcheck.gate.subjects import Script
+from omdcheck.gate.subjects.script import MOST_CELLS, Parameters
+from omdcheck.simulate import adversaries, betting
+from omdcheck.simulate.sample import RegretSample
 
 ID = "change.regret"
 ARMS = 5
 ROUNDS = 2000
 """Long enough for a tuned bandit to find the best of five arms, and short enough for hundreds of runs in a minute."""
+AFTERMATH = 4
+"""Runs last this many times as long as it took the change to show, so that it has time to matter."""
+GAPS = {"stochastic": 0.2, "switching": 0.5, "adaptive": 0.8}
+"""The first is small enough that finding the best arm takes much of a run, and falls as 1/√T in a longer game. The
+second makes it costly to stay with an old leader. The third leaves some chance in a game that would have none."""
+FIRST_RUNS = 16
+"""Against each adversary, and half as many in a longer game. More follow while the mean is above the margin."""
+FALSE_ALARM = 1e-3
+"""The most probability of calling a subject wrong that is nowhere worse by more than the margin."""
 
-Play = Callable[[Script], Run]
-MakeCase = Callable[[dict[str, Any]], Case | None]
-
-_TAIL = oracle_regret.tail_probability(len(adversaries.GAPS))
+_FALSE_ALARM_OF_EACH = FALSE_ALARM / (3 * len(GAPS))
+"""Each adversary is faced in up to three games."""
+_PLOTTED_ROUNDS = 100
 
 
 def statement(settings: Settings) -> str:
     return (
         f"On no adversary is the regret worse than the oracle's by over {100 * settings.margin:g}% of T times the "
-        f"range of the losses. If runs vary normally, false alarms have probability {FALSE_ALARM:g} at most."
+        "range of the losses."
     )
-
-
-@dataclass(eq=False)
-class _Games:
-    """The pairs of runs against one adversary. Each curve has the regret after each round."""
-
-    adversary: str
-    old: list[Array] = field(default_factory=list)
-    new: list[Array] = field(default_factory=list)
-    rounds_played: int = 0
-    cut_short: int = 0
-    """How many ended early because the oracle broke."""
-
-    def final(self, curves: list[Array]) -> Array:
-        return np.array([curve[-1] for curve in curves])
-
-    def change(self) -> Estimate:
-        return oracle_regret.estimate(self.final(self.new) - self.final(self.old), _TAIL)
-
-
-class _SubjectBroke(Exception):
-    """The subject stopped giving distributions in a run in which the oracle went on."""
-
-    def __init__(self, adversary: str, run: Run, row: int) -> None:
-        super().__init__()
-        self.adversary = adversary
-        self.run = run
-        self.row = row
 
 
 def examine(
     settings: Settings, play: Play, play_oracle: Play, make_case: MakeCase, changed: Script | None = None, row: int = 0
 ) -> Finding:
-    """`changed` is the script in which the two first differed, at `row`."""
-    return _measured(settings, play, play_oracle, make_case, None)
+    """`changed` is the script in which the two first differed, at `row`. One game is made to resemble it."""
+    longer = max(ROUNDS, AFTERMATH * row)
+    games = [(*tuned(settings, ARMS, ROUNDS), "coins"), (*tuned(settings, ARMS, longer), "fractions")]
+    if changed:
+        rounds = min(longer, settings.rounds, MOST_CELLS // changed.parameters["d"])
+        is_at_ends = np.isin(changed.rows[: row + 1], settings.losses).all()
+        alike = (changed.parameters, rounds, "coins" if is_at_ends else "fractions")
+        games += [] if alike in games else [alike]
+    return _measured(settings, play, play_oracle, make_case, games)
 
 
 def replay(
     settings: Settings, play: Play, play_oracle: Play, make_case: MakeCase, stored: Mapping[str, Any]
 ) -> Finding:
-    settings = replace(
-        settings,
-        losses=read_losses(settings.shape, stored.get("range_of_losses")),
-        delay=read_delay(stored.get("delay")),
-        rounds=read_integer("rounds", stored.get("rounds", 1), 1, MOST_ROUNDS),
-        seed=read_integer("seed", stored.get("seed", 0), 0),
-        margin=read_number("margin", stored.get("margin", MARGIN), 0, 1),
-    )
-    return _measured(settings, play, play_oracle, make_case, checked_parameters(settings.shape, stored["parameters"]))
+    settings, parameters = restored(settings, stored)
+    if (noise := stored.get("noise", "coins")) not in ("coins", "fractions"):
+        raise MalformedCase("`noise` must be coins or fractions.")
+    return _measured(settings, play, play_oracle, make_case, [(parameters, settings.rounds, noise)])
+
+
+class _Pairs:
+    """The runs of old and new against one adversary. Where the oracle broke, both count up to that round."""
+
+    def __init__(self, match: Match, play: Play, play_oracle: Play) -> None:
+        self.match = match
+        self.plotted = np.unique(np.linspace(0, match.rounds, _PLOTTED_ROUNDS).astype(int))
+        self.curves: dict[str, list[Array]] = {"old": [], "new": []}
+        self.lengths: list[int] = []
+        self.more = self._differences(play, play_oracle)
+
+        low, high = match.settings.losses
+        margin = match.settings.margin * match.rounds * (high - low)
+        # These limits are the same whatever is played.
+        self.least, self.most = (ends[-1] for ends in match.regret(np.ones((match.rounds, match.parameters["d"])))[1:])
+        width = self.most - self.least
+        first = np.array(list(islice(self.more, FIRST_RUNS if match.rounds <= ROUNDS else FIRST_RUNS // 2)))
+        self.change = RegretSample(match.place, first, margin, -width, width, None, ACCURACY["float64"].solver * width)
+
+    def _differences(self, play: Play, play_oracle: Play) -> Iterator[float]:
+        match = self.match
+        for number in match.run_numbers(match.rounds):
+            script = match.script(number)
+            with ThreadPoolExecutor(1) as beside:
+                waiting = beside.submit(play_oracle, script)
+                runs = {"new": play(script), "old": waiting.result()}
+            lasted = match.rounds_lasted(runs["old"])
+            if match.rounds_lasted(runs["new"]) < lasted:
+                raise SubjectBroke(match, runs["new"])
+            self.lengths.append(length := min(lasted, match.rounds))
+            for version, run in runs.items():
+                curve = np.append(0, match.regret(run.trace.p[:length])[0])
+                self.curves[version].append(curve[np.minimum(self.plotted, length)])
+            yield self.curves["new"][-1][-1] - self.curves["old"][-1][-1]
+
+    @property
+    def title(self) -> str:
+        losses = "fractional losses" if self.match.rule.noise == "fractions" else "losses at the ends of their range"
+        return f"{self.match.rounds:,} rounds of {losses}, at {described(self.match.parameters)}"
+
+    @property
+    def verdict(self) -> str:
+        if self.change.is_above:
+            return "worse" if self.change.refutes(_FALSE_ALARM_OF_EACH) else "above the margin"
+        is_any_above = self.change.regrets.max() > self.change.bound + self.change.rounding
+        return "undecided" if is_any_above else "within the margin"
+
+    def estimates(self) -> dict[str, dict[str, float]]:
+        final = {version: (np.array(curves)[:, -1], self.least, self.most) for version, curves in self.curves.items()}
+        final["change"] = self.change.regrets, self.change.least, self.change.most
+        return {
+            name: {
+                "mean": float(values.mean()),
+                "standard_error": float(values.std(ddof=1)) / math.sqrt(len(values)),
+                "low": betting.lowest_mean(values, least, _FALSE_ALARM_OF_EACH),
+                "high": -betting.lowest_mean(-values, -most, _FALSE_ALARM_OF_EACH),
+            }
+            for name, (values, least, most) in final.items()
+        }
+
+    def row(self) -> tuple[str, ...]:
+        number = "{:,.1f}" if self.change.bound >= 1 else "{:.3g}"  # Small losses need significant digits.
+        cells = [f"{number} ± {number}".format(it["mean"], it["standard_error"]) for it in self.estimates().values()]
+        return self.match.rule.name, str(len(self.lengths)), *cells, self.verdict
 
 
 def _measured(
-    settings: Settings, play: Play, play_oracle: Play, make_case: MakeCase, parameters: Parameters | None
+    settings: Settings, play: Play, play_oracle: Play, make_case: MakeCase, games: list[tuple[Parameters, int, str]]
 ) -> Finding:
-    """Without `parameters`, the learners get tuned ones, or with no kind, the middle of each range."""
-    d = (parameters or settings.parameters(d=ARMS))["d"]
-    rounds = min(ROUNDS, settings.rounds, MOST_CELLS // d)
-    parameters = parameters or _maker(settings).tuned_parameters(d, rounds)
-    low, high = settings.losses
-    if low == high:
+    if settings.losses[0] == settings.losses[1]:
         return Finding(ID, "skipped", True, statement(settings), "All losses are equal, so there is no regret.")
+    settings = replace(settings, feasible_set=None)  # The oracle need not keep to the subject's set.
+    matches = []
+    for parameters, rounds, noise in games:
+        gaps = GAPS | {"stochastic": GAPS["stochastic"] * math.sqrt(min(ROUNDS / rounds, 1))}
+        rules = [adversaries.standard(name, parameters["d"], rounds, gap, noise) for name, gap in gaps.items()]
+        matches += [Match(settings, parameters, rounds, rule) for rule in rules]
 
-    stored = {"parameters": parameters, "rounds": rounds, "seed": settings.seed, "margin": settings.margin}
-    if settings.delay:
-        stored["delay"] = list(settings.delay)
-    case = make_case(stored | {"range_of_losses": list(settings.losses)})
-    margin = settings.margin * rounds * (high - low)
+    def case(match: Match) -> Case | None:
+        return make_case(match.stored() | {"margin": settings.margin, "noise": match.rule.noise})
+
     try:
-        played = _play(settings, play, play_oracle, parameters, rounds, margin)
-    except _SubjectBroke as broke:
-        return replace(_broke(settings, broke), case=case)
-    if all(games.cut_short == len(games.new) >= games.rounds_played for games in played):
-        message = "The oracle breaks at the start of every run, so no regret was compared."
-        return Finding(ID, "undecided", False, statement(settings), message, case=case)
-    finding = _judged(settings, played, margin, f"after {rounds:,} rounds, at {_described(parameters)}")
-    return finding if finding.passed else replace(finding, case=case)
+        played = [_Pairs(match, play, play_oracle) for match in matches]
+        # The further above the margin, as a share of what is possible, the fewer runs will settle it.
+        ranked = sorted(played, key=lambda pairs: (pairs.change.bound - pairs.change.measured) / pairs.change.most)
+        for pairs in ranked:
+            pairs.change = pairs.change.settled(pairs.more, _FALSE_ALARM_OF_EACH)
+            if pairs.change.is_above:
+                return replace(_finding(settings, played, pairs), case=case(pairs.match))
+    except SubjectBroke as broke:
+        return broke.finding(ID, statement(settings), case(broke.match))
+    if max(length for pairs in played for length in pairs.lengths) <= 1:
+        message = "No run of the oracle went past its first round, so no regret was compared."
+        return Finding(ID, "undecided", False, statement(settings), message, case=case(matches[0]))
+    return _finding(settings, played, max(played, key=lambda pairs: pairs.change.ratio))
 
 
-def _maker(settings: Settings, *stream: int) -> ScriptMaker:
-    """No tolerance is involved here, so the subject's float type does not matter."""
-    return ScriptMaker(settings, np.random.default_rng([settings.seed, *stream]), ACCURACY["float64"])
-
-
-def _described(parameters: Parameters) -> str:
-    return ", ".join(
-        f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
-        for name, value in parameters.items()
+def _finding(settings: Settings, played: list[_Pairs], worst: _Pairs) -> Finding:
+    change = worst.change
+    message = (
+        f"New − old is {change.measured:+.4g} on average, against a margin of {change.bound:g}, over "
+        f"{len(change.regrets)} runs against the {worst.match.rule.name} adversary, in {worst.title}. "
     )
-
-
-def _play(
-    settings: Settings, play: Play, play_oracle: Play, parameters: Parameters, rounds: int, margin: float
-) -> list[_Games]:
-    """Play a few runs against each adversary, and then more against those whose verdict is still open."""
-    played = [_Games(adversary) for adversary in adversaries.GAPS]
-    still_open = played
-    with ThreadPoolExecutor(1) as beside:
-        for size in SAMPLE_SIZES:
-            for games in still_open:
-                for number in range(len(games.new), size):
-                    maker = _maker(settings, played.index(games), number)
-                    blank = maker.script(parameters, np.zeros(rounds))
-                    script = adversaries.facing(games.adversary, blank, settings.losses)
-                    old = beside.submit(play_oracle, script)
-                    new = play(script)
-                    _add(games, script, old.result(), new)
-            if any(games.change().low > margin for games in played):
-                break
-            still_open = [games for games in played if games.change().high > margin]
-    return played
-
-
-def _add(games: _Games, script: Script, old: Run, new: Run) -> None:
-    """Where the oracle broke, both runs count up to that round."""
-    rounds = len(script.rows)
-    lasted = _rounds_lasted(old, rounds)
-    if _rounds_lasted(new, rounds) < lasted:
-        raise _SubjectBroke(games.adversary, new, _rounds_lasted(new, rounds))
-    games.rounds_played += lasted
-    games.cut_short += lasted < rounds
-    for curves, run in ((games.old, old), (games.new, new)):
-        losses = script.rows if run.loss_vectors is None else run.loss_vectors
-        curve = np.append(0, oracle_regret.regret_curve(run.trace.p[:lasted], losses[:lasted]))
-        curves.append(np.pad(curve, (0, rounds - lasted), mode="edge")[1:])
-
-
-def _rounds_lasted(run: Run, rounds: int) -> int:
-    """The rounds in which an arm could be drawn. Whether the sums are exact is for the validity checks."""
-    with np.errstate(all="ignore"):
-        sums = run.trace.p[:rounds].sum(axis=1)
-    return int(np.append(np.isfinite(sums) & (sums >= RAREST), False).argmin())
-
-
-def _broke(settings: Settings, broke: _SubjectBroke) -> Finding:
-    fault = broke.run.fault
-    what = f"{fault.call} {fault.how}: {fault.what}" if fault else "probabilities() gave no distribution"
-    message = f"Against the {broke.adversary} adversary, by round {broke.row + 1:,}, {what}. The oracle went on."
-    details = (Listing("Where it stopped", fault.listing),) if fault and fault.listing else ()
-    return Finding(ID, "crashed" if fault else "wrong", False, statement(settings), message, details=details)
-
-
-def _judged(settings: Settings, played: list[_Games], margin: float, setting: str) -> Finding:
-    rounds_played = sum(games.rounds_played for games in played)
-    total = sum(len(games.new) for games in played)
-    cut_short = sum(games.cut_short for games in played)
-
-    worst = max(played, key=lambda games: games.change().low)
-    change = worst.change()
-    passed = change.low <= margin
-    undecided = [games.adversary for games in played if games.change().high > margin]
-    if not passed:
-        message = (
-            f"Against the {worst.adversary} adversary, the regret is worse by {_number(change.mean, margin)}, and by "
-            f"at least {_number(change.low, margin)}. The margin is {margin:g}."
-        )
-    elif undecided:
-        message = (
-            f"The regret is not shown to be worse by over {margin:g}. The runs vary too much to rule that out on "
-            f"{' or '.join(undecided)} losses."
-        )
-    else:
-        message = f"On every adversary, the regret is no more than {margin:g} worse."
-    if cut_short:
+    message += {
+        "worse": f"The probability of such a false alarm is at most {FALSE_ALARM:g}.",
+        "above the margin": "More runs would be needed to rule out chance, but such a change does not pass.",
+    }.get(worst.verdict, "No adversary came closer. A harm in runs rarer than these would not have shown.")
+    if cut_short := sum(length < pairs.match.rounds for pairs in played for length in pairs.lengths):
+        total = sum(len(pairs.lengths) for pairs in played)
         message += f" The oracle broke in {cut_short} of {total} runs, and each of those counts up to that round."
+    warning = ""
+    if doubtful := dict.fromkeys(pairs.match.rule.name for pairs in played if pairs.verdict == "undecided"):
+        warning = f"On {' and '.join(doubtful)} losses, the runs vary too much to rule out a harm above the margin."
+    if not any(pairs.change.regrets.any() for pairs in played):
+        message += " Old and new had the same regret in every run, so these runs did not show any change."
 
-    title = f"Mean regret {setting}, with {100 * (1 - 2 * _TAIL):.2f}% intervals"
     columns = ("Adversary", "Runs", "Old", "New", "New − old", "Verdict")
+    tables = tuple(
+        Table(f"Mean regret ± standard error in {title}", columns, tuple(pairs.row() for pairs in game))
+        for title, game in groupby(played, key=lambda pairs: pairs.title)
+    )
+    regret = {
+        pairs.match.rule.name + ("" if pairs.title == played[0].title else f", {pairs.title}"): pairs.estimates()
+        | {"runs": len(pairs.lengths), "margin": pairs.change.bound}
+        for pairs in played
+    }
     return Finding(
         ID,
-        "holds" if passed else "wrong",
-        passed,
+        "wrong" if worst.verdict == "worse" else "undecided" if change.is_above else "holds",
+        not change.is_above,
         statement(settings),
         message,
-        cases=rounds_played,
-        closest=f"{_number(max(games.change().mean for games in played), margin, '+')} of {margin:g}",
-        details=(Table(title, columns, tuple(_row(games, margin) for games in played)),),
-        pictures=_pictures(played, setting),
-        figures={
-            "margin": margin,
-            "false_alarm_probability": FALSE_ALARM,
-            "regret": {games.adversary: _figures(games) for games in played},
-        },
+        cases=sum(sum(pairs.lengths) for pairs in played),
+        closest=f"{change.measured:+.3g} of {change.bound:g}",
+        details=tables,
+        pictures=_pictures(worst),
+        figures={"margin": played[0].change.bound, "false_alarm_probability": FALSE_ALARM, "regret": regret},
+        warning="" if change.is_above else warning,
         prominent=True,
     )
 
 
-def _estimates(games: _Games) -> dict[str, Estimate]:
-    return {
-        "old": oracle_regret.estimate(games.final(games.old), _TAIL),
-        "new": oracle_regret.estimate(games.final(games.new), _TAIL),
-        "change": games.change(),
-    }
-
-
-def _figures(games: _Games) -> dict[str, object]:
-    return {"runs": len(games.new), **{name: asdict(estimate) for name, estimate in _estimates(games).items()}}
-
-
-def _row(games: _Games, margin: float) -> tuple[str, ...]:
-    cells = [
-        f"{_number(estimate.mean, margin, '+' if name == 'change' else '')} ± "
-        + _number(estimate.high - estimate.mean, margin)
-        for name, estimate in _estimates(games).items()
-    ]
-    return games.adversary, str(len(games.new)), *cells, _verdict(games.change(), margin)
-
-
-def _verdict(change: Estimate, margin: float) -> str:
-    if change.low > margin:
-        return "worse"
-    if change.high > margin:
-        return "undecided"
-    return "better" if change.high < -margin else "within the margin"
-
-
-def _number(value: float, margin: float, sign: str = "") -> str:
-    """Small losses need significant digits, and others one decimal."""
-    return f"{value:{sign},.1f}" if margin >= 1 else f"{value:{sign}.3g}"
-
-
-def _pictures(played: list[_Games], setting: str) -> tuple[Picture, ...]:
+def _pictures(pairs: _Pairs) -> tuple[Picture, ...]:
     if not find_spec("matplotlib"):
         return ()
-    from omdcheck.gate.regret.plot import regret_svg
+    from omdcheck.simulate.plot import svg_of_runs
 
-    curves = {games.adversary: {"old": np.array(games.old), "new": np.array(games.new)} for games in played}
-    return (Picture(f"Regret of old and new, {setting}", "regret.svg", regret_svg(curves)),)
+    curves = {version: np.array(runs) for version, runs in pairs.curves.items()}
+    svg = svg_of_runs(f"The {pairs.match.rule.name} adversary", pairs.plotted, curves)
+    return (Picture(f"Regret of old and new in {pairs.title}", "regret.svg", svg),)

@@ -8,13 +8,13 @@ from typer.testing import CliRunner
 
 from omdcheck import f64
 from omdcheck.cli import app
-from omdcheck.language.loss_tables import loss_tables
-from omdcheck.language.regret_runs import Trial
 from omdcheck.language.sampled import Sampled, expected_regret
 from omdcheck.loading import UsageError
 from omdcheck.simulate import betting
+from omdcheck.simulate.adversaries import hard_tables
+from omdcheck.simulate.sample import RegretSample
 from omdcheck.verify.replicas import check
-from tests.statistical.campaign import CLAIMS, cut_to_half
+from tests.campaigns.expected_regret import CLAIMS, cut_to_half
 
 
 def exp3(d, T, replicas):
@@ -81,7 +81,7 @@ def test_the_smallest_visible_excess_is_where_the_verdict_changes(delta):
     noise = np.random.default_rng(0).uniform(-30, 30, 256)
 
     def at(regret):
-        trial = Trial("table", noise, 100, least=-50, most=1000, delta=delta)
+        trial = RegretSample("table", noise, 100, least=-50, most=1000, delta=delta)
         moved = replace(trial, regrets=noise - trial.measured + regret)
         return check(Sampled("claim", "", lambda rng: [moved], "claims.py"), 0)
 
@@ -97,8 +97,9 @@ def test_the_regret_of_uniform_play_is_measured_exactly():
 
 
 @pytest.mark.parametrize("delta", [None, 0.1])
-def test_a_greedy_learner_is_refuted(delta):
-    assert check(expected_regret(Greedy, T=100, delta=delta)(bound), 0).verdict == "refuted"
+def test_a_greedy_learner_is_refuted_whichever_arms_lead(delta):
+    claim = expected_regret(Greedy, T=100, delta=delta, runs=48)(bound)
+    assert [check(claim, seed).verdict for seed in range(3)] == ["refuted"] * 3
 
 
 def test_a_bound_that_forgets_the_arms_fails_at_large_d_only():
@@ -117,7 +118,9 @@ def test_a_bound_of_zero_can_be_refuted():
 
 @pytest.mark.parametrize(("d", "T"), [(2, 2), (3, 1000), (50, 10)])
 def test_every_table_has_losses_from_0_to_1(d, T):
-    for table in loss_tables(d, T, np.random.default_rng(0)).values():
+    rng = np.random.default_rng(0)
+    for rule in hard_tables(d, T, rng):
+        table = rule.table(d, T, rng)
         assert table.shape == (T, d)
         assert 0 <= table.min() <= table.max() <= 1
 

@@ -1,9 +1,8 @@
 """The statistical claims on many seeds, as they stand and with each bound cut to half of the measured regret.
 
-Run: python -m tests.statistical.campaign [SEEDS]
+Run: python -m tests.campaigns expected_regret [SEEDS]
 """
 
-import sys
 from dataclasses import replace
 from functools import wraps
 
@@ -25,7 +24,8 @@ def cut_to_half(claim, finding):
     return replace(claim, trials=replace(claim.trials, bound=bound))
 
 
-def main(seeds):
+def main(arguments: list[str]) -> int:
+    seeds = int(arguments[0]) if arguments else 20
     wrong = 0
     for claim in CLAIMS:
         stated = [check(claim, seed) for seed in range(seeds)]
@@ -40,8 +40,4 @@ def main(seeds):
             flush=True,
         )
         wrong += 2 * seeds - held - refuted
-    return wrong
-
-
-if __name__ == "__main__":
-    sys.exit(bool(main(int(sys.argv[1]) if sys.argv[1:] else 20)))
+    return int(wrong > 0)
