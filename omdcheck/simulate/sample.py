@@ -47,6 +47,11 @@ class RegretSample:
         """Whether the losses allow a regret so far above the bound that the test could see it."""
         return self.most > ROOM * self.bound
 
+    @property
+    def promise(self) -> float:
+        """The mean as a multiple of the bound, both measured from `least`. The larger, the fewer runs refute it."""
+        return float(over_bound(self.measured - self.least, self.bound - self.least))
+
     def refutes(self, false_alarm: float) -> bool:
         """Whether the regrets are too large to be chance."""
         limit = self.bound + self.rounding

@@ -144,9 +144,10 @@ def _peak(match: Match, play: Play) -> _Peak:
 
 def _afresh(screened: list[_Peak], play: Play) -> list[_Peak]:
     """The hardest peaks and any that are above the bound, each on new runs, until one of them refutes it."""
-    chosen = dict.fromkeys([*hardest(screened), *(peak for peak in screened if peak.is_above)])
+    above = sorted((peak for peak in screened if peak.is_above), key=lambda peak: -peak.promise)
+    chosen = list(dict.fromkeys([*hardest(screened), *above]))[:MOST_TESTED]
     tested = []
-    for peak in islice(chosen, MOST_TESTED):
+    for peak in sorted(chosen, key=lambda peak: -peak.promise):
         match = peak.match
         numbers = match.run_numbers(peak.round, start=SCREENING_RUNS)
         regrets = (match.regret(_run(match, play, number, peak.round).trace.p[:-1])[0][-1] for number in numbers)

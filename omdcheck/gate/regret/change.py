@@ -152,9 +152,7 @@ def _measured(
 
     try:
         played = [_Pairs(match, play, play_oracle) for match in matches]
-        # The further above the margin, as a share of what is possible, the fewer runs will settle it.
-        ranked = sorted(played, key=lambda pairs: (pairs.change.bound - pairs.change.measured) / pairs.change.most)
-        for pairs in ranked:
+        for pairs in sorted(played, key=lambda pairs: -pairs.change.promise):
             pairs.change = pairs.change.settled(pairs.more, _FALSE_ALARM_OF_EACH)
             if pairs.change.is_above:
                 return replace(_finding(settings, played, pairs), case=case(pairs.match))
