@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: verify test lint gate bench faults mutants
+.PHONY: verify test lint gate bench faults
 
 verify: .venv/base
 	$(BIN)/omdcheck verify --prove
@@ -17,18 +17,15 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 gate: .venv/base
-	$(BIN)/omdcheck gate --out reports/gate
+	$(BIN)/python -m tests.campaigns references
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks
 
 faults: .venv/dev
-	$(BIN)/python -m tests.campaigns.faults
-	$(BIN)/python -m tests.mutants.faults
-
-mutants: .venv/dev
-	$(BIN)/pip install --quiet --editable '.[mutants]'
-	$(BIN)/python -m tests.mutants
+	$(BIN)/python -m tests.campaigns families
+	$(BIN)/python -m tests.campaigns planted
+	$(BIN)/python -m tests.campaigns faults
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import omdcheck
 
@@ -17,6 +17,7 @@ for name, examples in (("quick", 100), ("thorough", 1000)):
         database=None,
         deadline=None,
         derandomize=False,
+        phases=[phase for phase in Phase if phase is not Phase.explain],  # It takes minutes, and a report says more.
         print_blob=False,
         report_multiple_bugs=False,
         suppress_health_check=[HealthCheck.too_slow, HealthCheck.data_too_large],

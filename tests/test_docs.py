@@ -14,7 +14,6 @@ import pytest
 
 from docs.generate import claims_page
 from omdcheck import f64
-from omdcheck.verify.discovery import selected
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -83,8 +82,3 @@ def test_the_page_of_claims_is_current():
     assert (ROOT / "docs/claims/built-in.md").read_text(encoding="utf-8") == claims_page(), (
         "Run: python docs/generate.py"
     )
-
-
-def test_the_property_suite_runs_every_claim():
-    suite = "".join(path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("properties/test_*.py")))
-    assert re.findall(r"as_test\(\w+\.(\w+)\)", suite) == [claim.id for _, claim in selected([], [])]

@@ -1,8 +1,10 @@
-"""Plant one-line faults in a copy of the references, one at a time: python -m tests.mutants.faults [TEXT].
+"""Plant one-line faults in a copy of the references, one at a time.
 
-Each must fail `properties/` and write a report whose command fails again, and passes once the fault is gone.
+Each must fail a test and write a report whose command fails again, and passes once the fault is gone.
+python -m tests.campaigns planted [TEXT] plants the faults whose description holds TEXT.
 """
 
+import compileall
 import json
 import os
 import shlex
@@ -11,13 +13,25 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from py_compile import PycInvalidationMode
+from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
+SUITES = ("properties", "tests/reference")
 EACH_STEP = "test_each_step_agrees_from_the_same_state"
 MANY_ARMS, MANY_ROUNDS = "test_a_run_with_many_arms_agrees", "test_a_run_of_many_rounds_agrees"
 
+
+class Fault(NamedTuple):
+    file: str
+    right: str
+    """A text that occurs once in the file."""
+    wrong: str
+    test: str
+    """For pytest's -k: a test that must notice. Naming it only saves time."""
+
+
 FAULTS = [
-    # The file, the right text, the wrong text, and a test that must notice. Naming it only saves time.
     ("f64/mirror", '"x", x) - scaled(', '"x", x) + scaled(', "test_omd_step_agrees"),
     ("f64/mirror", '("x", x), psi._within("y", y))', '("y", y), psi._within("x", x))', "test_three_point_identity"),
     ("f64/regularizers", "x**q - y_q) / q", "x**q - y_q)", "test_generalized_pythagorean_inequality"),
@@ -95,8 +109,7 @@ def trial(root, file, right, wrong, test):
     """What went amiss, if anything."""
 
     def status(*words):
-        # Cached bytecode could hide a change of the same length.
-        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
         return subprocess.run([sys.executable, "-m", *words], cwd=root, env=environment, capture_output=True).returncode
 
     path, faulty = planted(root, file, right, wrong)
@@ -104,7 +117,7 @@ def trial(root, file, right, wrong, test):
     shutil.rmtree(root / "reports", ignore_errors=True)
     try:
         path.write_text(faulty, encoding="utf-8")
-        if (code := status("pytest", "properties", "-x", "-k", test)) != 1:
+        if (code := status("pytest", *SUITES, "-x", "-k", test)) != 1:
             return f"NOT CAUGHT (pytest exits {code})"
         cases = list(root.glob("reports/*/case.json"))
         if len(cases) != 1 or not cases[0].with_name("report.md").exists():
@@ -117,19 +130,21 @@ def trial(root, file, right, wrong, test):
     return "FAILS WITHOUT THE FAULT" if status(*command) else None
 
 
-def main(only=""):
-    faults, amiss = [fault for fault in FAULTS if only in " ".join(fault)], 0
+def run(faults, only=""):
+    faults, amiss = [fault for fault in faults if only in " ".join(fault)], 0
     with tempfile.TemporaryDirectory() as folder:
-        for name in "omdcheck", "properties":
+        for name in "omdcheck", *SUITES:
             shutil.copytree(ROOT / name, Path(folder, name), ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(ROOT / "pyproject.toml", folder)
+        # Bytecode that is checked by size and time could hide a change of the same length.
+        compileall.compile_dir(Path(folder, "omdcheck"), quiet=2, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
         for file, right, wrong, test in faults:
             problem = trial(Path(folder), file, right, wrong, test)
             amiss += problem is not None
-            print(f"{problem or 'caught'}: {file}: {right} ⇒ {wrong}", flush=True)
+            print(f"{problem or 'caught'}: {test}: {file}: {right!r} ⇒ {wrong!r}", flush=True)
     print(f"{len(faults) - amiss} of {len(faults)} faults were caught, reported and repeated.")
     return int(amiss > 0 or not faults)
 
 
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+def main(arguments: list[str]) -> int:
+    return run(FAULTS, *arguments)
