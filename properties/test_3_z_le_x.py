@@ -38,7 +38,7 @@ def test_z_le_x_for_nonnegative_losses(psi, x, g, eta):
 
 # On the learners' own iterates
 
-LOSSES, COINS, ETA = domains.sequence(0, 10), domains.series(0, 1), domains.scalar(1e-12, 100)
+LOSSES, COINS, ETA = domains.sequence(0, 10, d=(1, None)), domains.series(0, 1), domains.scalar(1e-12, 100)
 
 
 def z_below_x_in_each_round(m, psi, eta, run):

@@ -63,7 +63,11 @@ def test_per_round_regret_of_inf(x, u, g, eta, q, arm):
 
 # On the learners' own iterates
 
-U, LOSSES, COINS = domains.simplex(boundary=True), domains.sequence(0, 10), domains.series(0, 1)
+U, LOSSES, COINS = (
+    domains.simplex(boundary=True, d=(1, None)),
+    domains.sequence(0, 10, d=(1, None)),
+    domains.series(0, 1),
+)
 ETA = domains.scalar(1e-12, 100)
 
 

@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import os
 import pkgutil
 import re
 import shlex
@@ -14,11 +15,13 @@ import pytest
 
 from docs.generate import claims_page
 from omdcheck import f64
+from tests.programs import need
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("[!.]*/README.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(?:<!-- (?P<saved>[\w.]+) -->\n)?^```(?P<language>\w*)\n(?P<code>.*?)^```", re.M | re.S)
 COMMAND = re.compile(r"^\$ ((?:omdcheck|pytest) .*)\n((?:(?!\$ ).*\n)*)", re.M)
+PRINT = re.compile(r"^ *print\(.*\)  # (.*)$", re.M)
 RUN = ("python", "console")
 
 
@@ -26,30 +29,68 @@ def blocks(page):
     return list(BLOCK.finditer(page.read_text(encoding="utf-8")))
 
 
-def wording(text):
-    """Numbers are left out, since a search may take another path on another processor. So are the rules of tables."""
-    return " ".join(re.sub(r"[-+−]?\d[\d.,]*(e[-+]?\d+)?|─", " ", text).split())
+def missing(shown, printed):
+    """The lines of a page that are part of no printed line. Spaces and the rules of tables do not count.
+
+    Numbers must agree in every digit. A page cuts with … what is long, or may differ between processors.
+    """
+    lines = [_squeezed(line) for line in printed.splitlines()]
+
+    def is_printed(line):
+        pieces = [re.escape(piece.strip()) for piece in re.split(r"…|\.\.\.", _squeezed(line))]
+        whole_numbers = r"(?<![\d.,])" + ".*".join(pieces) + r"(?![.,]?\d|e[-+]?\d)"
+        return any(re.search(whole_numbers, each) for each in lines)
+
+    return [line for line in shown.splitlines() if _squeezed(line) and not is_printed(line)]
+
+
+def _squeezed(line):
+    return " ".join(line.replace("─", " ").split())
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_printed"),
+    [
+        ("lhs = 0.359   > 0.25 = rhs", True),
+        ("lhs = 0.3… > 0.25", True),
+        ("At d = 12: lhs = …", True),
+        ("lhs = 0 > 999", False),
+        ("lhs = 0.35", False),
+        ("lhs = 0", False),
+        ("2: lhs", False),
+        ("rhs … lhs", False),
+    ],
+)
+def test_a_shown_number_must_be_the_printed_one(shown, is_printed):
+    assert missing(shown, "Found:\n  At d = 12: lhs = 0.359 > 0.25 = rhs.") == ([] if is_printed else [shown])
 
 
 def run_as_shown(line, shown):
-    """A page may show any of the lines that are printed, and may cut one short with three dots."""
+    """What is amiss with a command and the lines that a page shows of its output."""
+    if '"node ' in line:
+        need("node")
     command = [sys.executable, "-X", "utf8", "-m", *shlex.split(line, comments=True)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | {"COLUMNS": "120"})
     expected = re.search(r"# exits (\d)$", line)
-    assert done.returncode == (int(expected[1]) if expected else 0), (line, done.stdout, done.stderr)
-    printed = wording(done.stdout)
-    assert [piece for piece in re.split(r"\n|…|\.\.\.", shown) if wording(piece) not in printed] == [], done.stdout
+    amiss = [f"It does not print: {each}" for each in missing(shown, done.stdout + done.stderr)]
+    if done.returncode != (int(expected[1]) if expected else 0):
+        amiss.append(f"It exits {done.returncode}.")
+    return ["\n".join([f"$ {line}", *amiss, "It prints:", done.stdout + done.stderr])] if amiss else []
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(block["language"] in RUN for block in blocks(page))], ids=lambda p: p.name
 )
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    """A block that starts with `# name.ext` is saved too. `$ omdcheck …` must exit 0, or N if it ends `# exits N`."""
+def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
+    """A block that starts with `# name.ext` is saved too. `$ omdcheck …` must exit 0, or N if it ends `# exits N`.
+
+    In Python, a comment after `print(…)` shows what it prints.
+    """
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     namespace = {"__name__": "example"}
+    amiss = []
     for block in blocks(page):
         code, named = block["code"], re.match(r"# ([\w.]+\.\w+)\n", block["code"])
         if name := block["saved"] or (named and named[1]):
@@ -58,15 +99,35 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             importlib.invalidate_caches()
         if block["language"] == "python":
             exec(compile(code, name or page.name, "exec"), namespace)
+            printed = capsys.readouterr().out
+            amiss += [
+                f"Python prints {printed!r}, not {each!r}." for each in missing("\n".join(PRINT.findall(code)), printed)
+            ]
         if block["language"] == "console":
             for line, shown in COMMAND.findall(code.replace("\\\n", "")):
-                run_as_shown(line, shown)
+                amiss += run_as_shown(line, shown)
+    if amiss:
+        pytest.fail("\n".join(amiss), pytrace=False)
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """The headings of a page, as GitHub names them in a link."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def leads_somewhere(link):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or target.suffix != ".md" or anchor in anchors(target))
+
+    assert [link for link in re.findall(r"\]\((?!https?:)([^)]+)", prose(page)) if not leads_somewhere(link)] == []
 
 
 def test_every_learner_has_an_example_that_runs():
