@@ -97,18 +97,22 @@ def users_place(error: BaseException) -> Place | None:
 
     The user's code is all that is not part of omdcheck, of Python or of an installed library.
     """
-    libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
-    not_theirs = [Path(__file__).parent, *libraries]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
-        is_installed = "site-packages" in path.parts or any(map(path.is_relative_to, not_theirs))
+        is_library = is_installed(frame.filename) or path.is_relative_to(Path(__file__).parent)
         # Compiled modules, NumPy's among them, give the name of a source file that is not Python's.
         is_internal = frame.filename.startswith("<frozen") or path.suffix in (".pyx", ".pxd", ".pxi")
         is_made_by_dataclass = (frame.filename, frame.name) == ("<string>", "__init__")
-        if not (is_installed or is_internal or is_made_by_dataclass):
+        if not (is_library or is_internal or is_made_by_dataclass or frame.filename == "<constant>"):
             file = portable(path) if path.is_absolute() else frame.filename
             return Place(file, frame.lineno or 0, frame.line or "")
     return None
+
+
+def is_installed(filename: str) -> bool:
+    """Whether a file is part of Python or of an installed package."""
+    folders = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    return "site-packages" in Path(filename).parts or any(map(Path(filename).is_relative_to, folders))
 
 
 def signature(function: Callable[..., object], *, follow_wrapped: bool = True) -> inspect.Signature:

@@ -109,16 +109,20 @@ class Arithmetic:
         return Value(backend, backend.result(found))
 
     def Simplex(self, floor: object = 0, cap: object = 1) -> FeasibleSet:
-        return FeasibleSet(lift(self.backend, floor), lift(self.backend, cap))
+        return FeasibleSet(kind="Simplex", floor=lift(self.backend, floor), cap=lift(self.backend, cap))
+
+    def Box(self, low: object = -np.inf, high: object = np.inf) -> FeasibleSet:
+        return FeasibleSet(kind="Box", low=+lift(self.backend, low), high=+lift(self.backend, high))
+
+    def Ball(self, radius: object = 1, norm: int = 2) -> FeasibleSet:
+        return FeasibleSet(kind="Ball", radius=lift(self.backend, radius), norm=norm)
 
     def NegativeEntropy(self) -> Psi:
         return Psi(self.backend, self.backend.reference.NegativeEntropy(), "NegativeEntropy")
 
     def Tsallis(self, q: object) -> Psi:
         order = lift(self.backend, q)
-        return Psi(
-            self.backend, self.backend.reference.Tsallis(reference.native(self.backend, order)), "Tsallis", order
-        )
+        return Psi(self.backend, reference.made(self.backend, "Tsallis", order), "Tsallis", order)
 
     def LogBarrier(self) -> Psi:
         return Psi(self.backend, self.backend.reference.LogBarrier(), "LogBarrier")
@@ -154,9 +158,7 @@ class Arithmetic:
             return reference.learner(backend, name, tuple(python.callee(arg) for arg in args), kwargs)
 
         def evaluate(*args: object, **kwargs: object) -> Value:
-            natives = [reference.native(backend, arg) for arg in args]
-            named = {key: reference.native(backend, arg) for key, arg in kwargs.items()}
-            return Value(backend, backend.result(np.array([getattr(backend.reference, name)(*natives, **named)])))
+            return Value(backend, backend.result(np.array([reference.made(backend, name, *args, **kwargs)])))
 
         return make_learner if name[0].isupper() else evaluate
 

@@ -6,9 +6,7 @@ all lanes share the value.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from types import ModuleType
@@ -18,7 +16,6 @@ from numpy.typing import NDArray
 
 from omdcheck import accuracy
 from omdcheck.language import timing
-from omdcheck.language.constants import CONSTANTS, Constants
 from omdcheck.language.paths import Path
 
 Data = NDArray[Any]
@@ -59,7 +56,10 @@ class Backend(ABC):
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or Path()
-        self.constants = Constants()
+        self.doubt = Fraction(0)
+        """The relative error that a rounded float is given. With none, it stands for the simplest number near it."""
+        self.rounded_floats: set[float] = set()
+        """Those that the run has used."""
         self.cost = 0.0
         self.has_ended = False
         self.most_cost = math.inf
@@ -70,17 +70,6 @@ class Backend(ABC):
         """Whether a precondition `lhs == rhs` is taken as met, by a search that solves it."""
         self.equations: list[tuple[Data, Data]] = []
         """Both sides of each such precondition."""
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Within this block, Python's own numbers turn into this backend's where they would have to be rounded."""
-        backend, constants = RUNNING.set(self), CONSTANTS.set(self.constants)
-        try:
-            yield
-        finally:
-            self.has_ended = True
-            RUNNING.reset(backend)
-            CONSTANTS.reset(constants)
 
     def charge(self, cost: float) -> None:
         self.cost += cost
@@ -176,11 +165,8 @@ class Backend(ABC):
     def learner(self, recipe: Recipe) -> Any: ...
 
     @abstractmethod
-    def probabilities(self, learner: Any) -> Data: ...
+    def point(self, learner: Any) -> Data: ...
 
     @abstractmethod
     def update(self, recipe: Recipe, learner: Any, feedback: Mapping[str, Data]) -> None:
         """Call the learner's `update` with these keywords."""
-
-
-RUNNING: ContextVar[Backend | None] = ContextVar("backend", default=None)

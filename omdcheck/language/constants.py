@@ -1,24 +1,28 @@
-"""What a plain float means in a claim.
+"""What a float means in a claim. The search and the prover have this one rule: only what was written is exact.
 
-A short decimal that stands in the source means what it says: `0.1` is a tenth. Any other float has been rounded by
-Python on its way, so it is known only to about 12 digits.
+A decimal in the user's code means what it says, so `0.1` is a tenth. So do `math.e`, `np.pi`, and a constant of a
+module whose formula can be read. Any other float has been rounded by Python where we did not see it.
 """
 
 import math
 import numbers
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from omdcheck.inputs import exact_fraction
 
 DOUBT = Fraction(1, 2**41)
 """The relative error that a rounded float may have: 4.5e-13, or 2,048 ulps. That covers exp(t) for any t, and a sum
 or a product of a thousand terms."""
+WIDE_DOUBT = Fraction(1, 10**6)
+"""A difference can lose any number of digits: 1 − 0.99999 keeps 11. So a counterexample may rest on only the first six
+of a rounded float. This is a judgement, and no bound."""
 SHORT_DIGITS = 12
 """A float has about 16 digits, so one with no more than these is a decimal by chance about once in 10,000 times."""
 LARGEST_DENOMINATOR = 10**6
@@ -29,32 +33,6 @@ class Unsupported(TypeError):
     """A claim uses something that cannot be read exactly. The message gives a remedy."""
 
 
-@dataclass
-class Constants:
-    """How the plain floats of one run of a claim are read."""
-
-    literals: frozenset[float] = frozenset()
-    """The short decimals in the claim's source."""
-    with_doubt: bool = False
-    """Whether a rounded float stands for every number within `DOUBT` of it, or only for the simplest."""
-    rounded: set[float] = field(default_factory=set)
-    """The rounded floats that the run has used."""
-
-    def exactly(self, number: object) -> Fraction | None:
-        """The exact value of a finite constant, or None for a float that Python has rounded."""
-        if isinstance(number, ExactFloat):
-            return number.fraction
-        if isinstance(number, float):
-            return decimal(float(number)) if number == 0 or abs(number) in self.literals else None
-        if isinstance(number, numbers.Integral | Fraction | Decimal | str):
-            return exact_fraction(number)
-        raise Unsupported(f"Expected a number or an array of numbers, got {type(number).__name__}.")
-
-
-CONSTANTS: ContextVar[Constants] = ContextVar("constants")
-"""Those of the claim that is running."""
-
-
 class ExactFloat(float):
     """A float that carries the fraction for which it stands."""
 
@@ -62,12 +40,43 @@ class ExactFloat(float):
     fraction: Fraction
 
 
-def fraction(number: object) -> Fraction:
-    """A constant of the running claim, exactly. A float that Python has rounded raises `Unsupported`."""
-    exact = CONSTANTS.get(Constants()).exactly(number)
-    if exact is None:
-        raise Unsupported(f"The constant {number!r} has been rounded. Write it with m.sqrt, m.log or m.exp.")
-    return exact
+class Reading(ABC):
+    """The numbers with which the running claim computes: those of a backend, or the prover's symbols."""
+
+    @abstractmethod
+    def lift(self, number: object) -> Any:
+        """A constant as one of them."""
+
+    @abstractmethod
+    def call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """A function of NumPy, SciPy or `math`, on them or on constants."""
+
+    @abstractmethod
+    def pi(self) -> Any: ...
+
+    @abstractmethod
+    def as_written(self, number: float) -> Any:
+        """The exact number that a plain float was written as, or the float itself if we did not see it being made."""
+
+
+RUNNING: ContextVar[Reading | None] = ContextVar("reading", default=None)
+
+
+def as_written(number: Any) -> Any:
+    """Anything but a plain float is returned as it is."""
+    is_plain = isinstance(number, float) and not isinstance(number, ExactFloat) and math.isfinite(number)
+    return reading.as_written(number) if is_plain and (reading := RUNNING.get()) else number
+
+
+def fraction(number: object) -> Fraction | None:
+    """The exact value of a constant, or None for a plain float."""
+    if isinstance(number, float):
+        return number.fraction if isinstance(number, ExactFloat) else None
+    if isinstance(number, Decimal):
+        raise Unsupported("Python rounds the arithmetic of a Decimal. Use a Fraction.")
+    if isinstance(number, numbers.Integral | Fraction | str):
+        return exact_fraction(number)
+    raise Unsupported(f"Expected a number or an array of numbers, got {type(number).__name__}.")
 
 
 @lru_cache(maxsize=4096)

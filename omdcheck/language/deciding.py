@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Literal
 
 from flint import arb
@@ -10,10 +11,11 @@ from omdcheck.accuracy import Mismatch
 from omdcheck.inputs import ConvergenceError, DomainError
 from omdcheck.language import equations
 from omdcheck.language.backend import TooCostly, TooLarge
-from omdcheck.language.constants import Unsupported
+from omdcheck.language.constants import DOUBT, WIDE_DOUBT, Unsupported
 from omdcheck.language.definition import Definition, Inputs, Statement
 from omdcheck.language.floats import Compared
 from omdcheck.language.precise import Precise, Undefined
+from omdcheck.language.reference import RefusedParameter
 from omdcheck.loading import UsageError, users_place, users_traceback
 from omdcheck.mp.balls import TIE_BITS, Balls, TooWide, working_at
 
@@ -21,6 +23,7 @@ LADDER = (128, TIE_BITS, 4096, 16384)
 """Bits. Most cases end at the first rung and ties at the second; the others are for terms as large as 1e4000."""
 BITS_THAT_DOUBLE = 2000
 """An operation on balls costs about (1 + bits/this)² times what it does on the narrowest."""
+NO_DOUBT = Fraction(0)
 EXPLAINED_BY_ROUNDING = 1e-6
 """A violation that does not survive the doubt about a constant is a tie, if it is this small beside the sides or 1.
 A larger one may be real, with balls that have only grown too wide, and so is undecided."""
@@ -102,12 +105,14 @@ def _with_enough_bits(claim: Definition, case: Inputs, most_cost: float, solving
     return replace(decision, reason=reason, cost=cost)
 
 
-def _at(bits: int, claim: Definition, case: Inputs, most_cost: float, solving: bool, doubt: bool = False) -> Decision:
+def _at(
+    bits: int, claim: Definition, case: Inputs, most_cost: float, solving: bool, doubt: Fraction = NO_DOUBT
+) -> Decision:
     """One run in balls. If they are too wide to answer, it is undecided with no reason."""
     price = (1 + bits / BITS_THAT_DOUBLE) ** 2
     backend = Precise()
     backend.most_cost = most_cost / price
-    backend.constants.with_doubt = doubt
+    backend.doubt = doubt
     backend.assumes_equations = solving
     with working_at(bits) as balls:
         try:
@@ -135,7 +140,7 @@ def _at(bits: int, claim: Definition, case: Inputs, most_cost: float, solving: b
             decision,
             bits=bits,
             cost=backend.cost * price,
-            rounded=tuple(sorted(backend.constants.rounded)),
+            rounded=tuple(sorted(backend.rounded_floats)),
             equations=sum(max(lhs.size, rhs.size) for lhs, rhs in backend.equations),
             is_nearly_inside=equations.nearly_met(backend),
             was_moved=solving,
@@ -143,18 +148,25 @@ def _at(bits: int, claim: Definition, case: Inputs, most_cost: float, solving: b
 
 
 def _in_spite_of_doubt(claim: Definition, false: Decision) -> Decision:
-    """A counterexample stands only if it is one for every number that each rounded constant may stand for."""
-    doubted = _at(false.bits, claim, false.case, math.inf, false.was_moved, doubt=True)
-    false = replace(false, cost=false.cost + doubted.cost)
-    if doubted.outcome == "false":
+    """A counterexample stands only if it is one for every number that each rounded constant may stand for.
+
+    One that hangs on the last digits of a constant is a tie. Between the two, it is undecided.
+    """
+    widely = _at(false.bits, claim, false.case, math.inf, false.was_moved, WIDE_DOUBT)
+    false = replace(false, cost=false.cost + widely.cost)
+    if widely.outcome == "false":
         return false
     violated = [each for each in false.comparisons if each.truth == "false"]
     if all(abs(each.slack) < EXPLAINED_BY_ROUNDING * (1 + abs(each.lhs) + abs(each.rhs)) for each in violated):
+        narrowly = _at(false.bits, claim, false.case, math.inf, false.was_moved, DOUBT)
+        false = replace(false, cost=false.cost + narrowly.cost)
         ties = [replace(each, truth="tie", relative=0) if each.truth == "false" else each for each in false.comparisons]
-        return replace(false, outcome="tie", comparisons=tuple(ties))
+        if narrowly.outcome != "false":
+            return replace(false, outcome="tie", comparisons=tuple(ties))
+    constants = " or ".join(map(repr, false.rounded[:3]))
     reason = (
-        f"It looks false, but that depends on the last digits of the rounded constant {false.rounded[0]!r}. "
-        "Compute the constant within the claim, where it is exact."
+        f"It looks false, but that depends on more than six digits of the constant {constants}, which Python may have "
+        "rounded. Compute the constant within the claim, or write it at the top of the file, where it is exact."
     )
     return replace(false, outcome="undecided", reason=reason)
 
@@ -165,7 +177,7 @@ def judge(claim: Definition, case: Inputs) -> Decision:
     backend.assumes_equations = True
     try:
         claim.run(backend, claim.as_batch(case))
-    except (DomainError, TooCostly):
+    except (DomainError, RefusedParameter, TooCostly):
         pass  # Float64 cannot get that far, and the balls will say whether the case is in the domain.
     except Mismatch as mismatch:
         return Decision(case, "mismatch", decide(claim, case).comparisons, str(mismatch))

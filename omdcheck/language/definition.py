@@ -13,10 +13,10 @@ import numpy as np
 from omdcheck.inputs import DomainError
 from omdcheck.language import python
 from omdcheck.language.arithmetic import Arithmetic
-from omdcheck.language.backend import Backend
+from omdcheck.language.backend import Backend, TooLarge
 from omdcheck.language.domain import Domain, Range, Reals, Sizes
 from omdcheck.language.timing import time_limit
-from omdcheck.language.value import Value, lift
+from omdcheck.language.value import Value, pair
 from omdcheck.loading import UsageError, portable
 
 Inputs = dict[str, Any]
@@ -135,34 +135,48 @@ class Definition:
             for name, domain in self.domains.items()
         }
 
+    def arguments(self, m: Arithmetic, batch: Inputs) -> dict[str, Any]:
+        """New ones for each run, so that a claim which changes its arguments leaves the batch as it was."""
+        return {name: domain.lift(m, batch[name]) for name, domain in self.domains.items()}
+
+    def statements(self, m: Any, arguments: dict[str, Any]) -> dict[str, Statement]:
+        """Call the function, in any arithmetic, and give what it states by label."""
+        parts = by_label(self.function(m, **arguments))
+        for part in parts.values():
+            if not isinstance(part, Statement):
+                is_boolean = isinstance(part, bool | np.bool_) or (isinstance(part, Value) and part.is_boolean)
+                returned = "a bare boolean" if is_boolean else type(part).__name__
+                raise UsageError(
+                    f"{self.place}: the claim {self.id} returns {returned}. "
+                    "Return leq(lhs, rhs) or eq(lhs, rhs), or a list of them, so that both sides can be measured."
+                )
+        return parts
+
     def run(self, backend: Backend, batch: Inputs) -> dict[str, Statement]:
         """Its statements by label, with both sides as arrays whose last axis runs over the lanes."""
         m = Arithmetic(backend)
-        backend.constants.literals = python.literals_of(self.function)
+        reading = python.ValueReading(backend)
         try:
-            with np.errstate(all="ignore"), backend.running(), time_limit(backend.most_seconds):
-                arguments = {name: domain.lift(m, batch[name]) for name, domain in self.domains.items()}
-                parts = _by_label(python.exactly(self.function)(m, **arguments))
-                statements = {label: self._with_arrays(backend, part) for label, part in parts.items()}
+            with np.errstate(all="ignore"), reading.of(self.function), time_limit(backend.most_seconds):
+                parts = self.statements(m, self.arguments(m, batch))
+                statements = {label: _with_arrays(backend, part) for label, part in parts.items()}
         except ZeroDivisionError:  # of Python's own numbers, such as an integer argument
             raise DomainError("it divides by zero") from None
+        except MemoryError:
+            raise TooLarge("It makes an array that does not fit in memory.") from None
         stated = {label: statement for label, statement in statements.items() if statement.lhs.size}
         if not stated:
             raise DomainError("it states nothing")
         return stated
 
-    def _with_arrays(self, backend: Backend, part: object) -> Statement:
-        if not isinstance(part, Statement):
-            is_boolean = isinstance(part, bool | np.bool_) or (isinstance(part, Value) and part.is_boolean)
-            raise UsageError(
-                f"{self.place}: the claim {self.id} returns {'a bare boolean' if is_boolean else type(part).__name__}. "
-                "Return leq(lhs, rhs) or eq(lhs, rhs), or a list of them, so that both sides can be measured."
-            )
-        sides = (backend.defined(lift(backend, side).reals) for side in (part.lhs, part.rhs))
-        return Statement(part.relation, *np.broadcast_arrays(*sides))
+
+def _with_arrays(backend: Backend, part: Statement) -> Statement:
+    sides = (backend.defined(side.reals) for side in pair(backend, part.lhs, part.rhs))
+    return Statement(part.relation, *np.broadcast_arrays(*sides))
 
 
-def _by_label(result: Any) -> dict[str, Any]:
+def by_label(result: Any) -> dict[str, Any]:
+    """What a claim's function returns, as its statements."""
     if isinstance(result, dict):
         return {str(label): part for label, part in result.items()}
     if isinstance(result, list | tuple | Iterator):

@@ -140,8 +140,8 @@ class Floats(Backend):
         with self._refusing_by_lane():
             return getattr(f64, name)(*args, **kwargs, replicas=self.path.width)
 
-    def probabilities(self, learner: Any) -> Data:
-        return learner.probabilities().T
+    def point(self, learner: Any) -> Data:
+        return learner.point().T
 
     def update(self, recipe: Recipe, learner: Any, feedback: Mapping[str, Data]) -> None:
         self.charge_update(learner, learner.d * self.path.width)
@@ -163,7 +163,7 @@ class Floats(Backend):
         if len(self.path.following) < width:
             is_followed = np.zeros(width, bool)
             is_followed[self.path.following] = True
-            harmless = {"arm": learner.probabilities().argmax(1), "probability": 1}
+            harmless = {"arm": learner.point().argmax(1), "probability": 1}
             arrays = {name: np.where(is_followed, data, harmless.get(name, 0)) for name, data in arrays.items()}
         return {name: data.T for name, data in arrays.items()}
 
@@ -204,8 +204,8 @@ class Compared(Floats):
         name, args, kwargs = recipe
         return getattr(f64, name)(*args, **kwargs)
 
-    def probabilities(self, learner: Any) -> Data:
-        return learner.probabilities()[:, None]
+    def point(self, learner: Any) -> Data:
+        return learner.point()[:, None]
 
     def update(self, recipe: Recipe, learner: Any, feedback: Mapping[str, Data]) -> None:
         self.charge_update(learner, learner.d)

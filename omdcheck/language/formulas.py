@@ -1,7 +1,6 @@
 """A formula that is written as in a claim, as a function of the numbers of `f64` or of `mp`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from omdcheck.language import python
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.backend import Backend, Data
-from omdcheck.language.constants import CONSTANTS
 from omdcheck.language.floats import Floats
 from omdcheck.language.paths import Lanes, Path, each_path
 from omdcheck.language.precise import Precise
@@ -41,8 +39,7 @@ def on_number(formula: Formula, x: Number) -> Number:
 
 def _evaluated(formula: Formula, backend: Backend, x: Data) -> Data:
     backend.is_in_formula = True
-    # Within a claim, the formula's rounded constants count as the claim's own.
-    backend.constants = replace(CONSTANTS.get(backend.constants), literals=python.literals_of(formula))
-    with backend.running():
-        value = python.exactly(formula)(Arithmetic(backend), Value(backend, x))
-        return backend.defined(lift(backend, value).reals)
+    if isinstance(outer := python.running(), python.ValueReading):  # Its rounded constants count as the claim's own.
+        backend.doubt, backend.rounded_floats = outer.backend.doubt, outer.backend.rounded_floats
+    with python.ValueReading(backend).of(formula):
+        return backend.defined(lift(backend, formula(Arithmetic(backend), Value(backend, x))).reals)

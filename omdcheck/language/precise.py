@@ -13,7 +13,7 @@ from flint import acb_mat, arb, arb_mat, ctx
 from omdcheck import accuracy, mp
 from omdcheck.inputs import DomainError
 from omdcheck.language.backend import Backend, Data, Price, Recipe
-from omdcheck.language.constants import DOUBT, simplest
+from omdcheck.language.constants import simplest
 from omdcheck.mp.balls import TooWide
 from omdcheck.mp.context import Number, current, exact
 
@@ -196,9 +196,9 @@ class Precise(Backend):
             return NoValue(Undefined("It uses the constant nan."))
         if number == 0 and not scale:
             return exact(0)
-        self.constants.rounded.add(number)
-        if self.constants.with_doubt:
-            doubt = DOUBT * Fraction(max(abs(number), scale))
+        self.rounded_floats.add(number)
+        if self.doubt:
+            doubt = self.doubt * Fraction(max(abs(number), scale))
             return exact(Fraction(number) - doubt).union(exact(Fraction(number) + doubt))
         return exact(simplest(number) or number)
 
@@ -277,8 +277,8 @@ class Precise(Backend):
         name, args, kwargs = recipe
         return getattr(mp, name)(*args, **kwargs)
 
-    def probabilities(self, learner: Any) -> Data:
-        return _in_one_lane(learner.probabilities())
+    def point(self, learner: Any) -> Data:
+        return _in_one_lane(learner.point())
 
     def update(self, recipe: Recipe, learner: Any, feedback: Mapping[str, Data]) -> None:
         self.charge_update(learner, learner.d)

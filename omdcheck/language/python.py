@@ -1,113 +1,138 @@
 """The plain Python in a claim, made exact: its literals, its arithmetic, `math`, and NumPy on constants.
 
-A recompiled function calls `literal`, `refused_literal`, `operand`, `dividing`, `inverting`, `callee` and `handling`
-where `recompiling.py` has put them.
+A recompiled function calls `literal`, `refused_literal`, `operand`, `dividing`, `inverting`, `as_written`, `callee`
+and `handling` where `recompiling.py` has put them. Where no claim is running, they change nothing.
 """
 
 import math
 import numbers
 import sys
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import Context
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache, partial, reduce
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType, MethodType
-from typing import Any, NoReturn
+from functools import cache, lru_cache, partial, reduce, wraps
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
+from typing import Any, cast
 
 import numpy as np
 
-from omdcheck.language import recompiling, supported  # noqa: F401 - `supported` fills the table
-from omdcheck.language.backend import RUNNING
-from omdcheck.language.constants import CONSTANTS, Constants, Unsupported, decimal, is_short
-from omdcheck.language.rationals import FOREIGN, Foreign, Integer, Ratio, Rational, inexact
-from omdcheck.language.value import (
-    METHODS,
-    Value,
-    apply,
-    in_float64,
-    is_floating,
-    lift,
-)
+from omdcheck.language import supported  # noqa: F401 - it fills the table
+from omdcheck.language.backend import Backend
+from omdcheck.language.constants import RUNNING, Reading, Unsupported, as_written, decimal, is_short
+from omdcheck.language.named_floats import NamedFloats
+from omdcheck.language.own_code import OwnCode, module_of
+from omdcheck.language.rationals import Integer, Ratio, Rational, inexact
+from omdcheck.language.value import METHODS, Value, apply, in_float64, is_floating, lift
+from omdcheck.mp.balls import ONE_THREAD
 
+HOOKS = sys.modules[__name__]
 NUMERICAL_LIBRARIES = ("math", "numpy", "scipy", "statistics")
 """Their functions compute in float64, so their results are rounded."""
 LEFT_ALONE = (math.floor, math.ceil, math.trunc, math.prod)
 """These ask their arguments to do the work, and so are exact already."""
+CACHE = type(cache(abs))
+"""The type of a function under `functools.cache` or `lru_cache`."""
 
 
-def exactly(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function with hooks, where its source can be had."""
-    if isinstance(function, MethodType):
-        return MethodType(exactly(function.__func__), function.__self__)
-    if not isinstance(function, FunctionType) or (code := _hooked(function.__code__)) is None:
-        return function
-    function.__globals__[recompiling.HOOKS] = sys.modules[__name__]
-    made = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
-    made.__kwdefaults__ = function.__kwdefaults__
-    return made
+@dataclass(eq=False)
+class ExactReading(Reading):
+    """What the search and the prover share of one run. Each adds its own numbers."""
+
+    own_code: OwnCode = field(init=False, default_factory=lambda: OwnCode(HOOKS))
+    caches: dict[Any, Any] = field(init=False, default_factory=dict)
+    """A cache for this run alone, in place of each of the user's."""
+    _named: NamedFloats = field(init=False, default_factory=lambda: NamedFloats(HOOKS))
+
+    def as_written(self, number: float) -> Any:
+        if number is math.e or number is np.e:
+            return np.exp(self.lift(1))
+        if number is math.pi or number is np.pi:
+            return self.pi()
+        return self._named.exactly(number, self.own_code.namespaces.values())
+
+    @contextmanager
+    def of(self, function: Callable[..., Any]) -> Iterator[None]:
+        """Within this block, the function and the rest of the user's code compute with these numbers."""
+        with ONE_THREAD:
+            token = RUNNING.set(self)
+            try:
+                exactly(function)
+                yield
+            finally:
+                RUNNING.reset(token)
+                self.own_code.close()
 
 
-def runs_unread(code: CodeType) -> bool:
-    """Whether this code lacks hooks that it needs. A function that a library calls back is not compiled again."""
-    return _hooked(code) not in (None, code)
+@dataclass(eq=False)
+class ValueReading(ExactReading):
+    backend: Backend
+
+    def lift(self, number: object) -> Value:
+        return lift(self.backend, number)
+
+    def call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        returned = apply(self.backend, function, args, kwargs)
+        # Indices, counts and masks that depend on no argument stay plain, for any function to take.
+        is_plain = isinstance(returned, Value) and returned.is_constant and not returned.is_real
+        return returned.plain() if is_plain else returned
+
+    def pi(self) -> Any:
+        return 4 * np.arctan(self.lift(1))
+
+    @contextmanager
+    def of(self, function: Callable[..., Any]) -> Iterator[None]:
+        try:
+            with super().of(function):
+                yield
+        finally:
+            self.backend.has_ended = True
 
 
-def has_no_source(code: CodeType) -> bool:
-    return recompiling.HOOKS not in code.co_names and _hooked(code) is None
+def running() -> ExactReading | None:
+    return cast(ExactReading | None, RUNNING.get())
 
 
-def _hooked(code: CodeType) -> CodeType | None:
-    return None if recompiling.HOOKS in code.co_names else _recompiled(code, id(code))
+def exactly(function: Any) -> Any:
+    """A claim's function, a lemma's or a formula, which has hooks from now to the end of the run."""
+    if (reading := running()) and isinstance(function, FunctionType):
+        reading.own_code.adopt(module_of(function))
+    return callee(function)
 
 
-@lru_cache(maxsize=4096)
-def _recompiled(code: CodeType, identity: int) -> CodeType | None:
-    """The identity is part of the key, since `1 - 1e-25` and `1 + 1e-25` compile to code that compares as equal."""
-    return recompiling.hooked(code)
+def _hook(hook: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    @wraps(hook)
+    def while_running(x: Any) -> Any:
+        return x if RUNNING.get() is None else hook(x)
+
+    return while_running
 
 
-def literals_of(function: Callable[..., Any]) -> frozenset[float]:
-    return _literals(function.__code__, id(function.__code__)) if hasattr(function, "__code__") else frozenset()
-
-
-@lru_cache(maxsize=4096)
-def _literals(code: CodeType, identity: int) -> frozenset[float]:
-    return recompiling.literals(code)
-
-
-@contextmanager
-def with_exact_fractions(function: Callable[..., Any], foreign: Foreign) -> Iterator[Callable[..., Any]]:
-    """The function, to be called with a caller's own numbers. Any constant that is no fraction is left to `foreign`."""
-    token = CONSTANTS.set(Constants(literals_of(function)))
-    foreign_token = FOREIGN.set(foreign)
-    try:
-        yield exactly(function)
-    finally:
-        FOREIGN.reset(foreign_token)
-        CONSTANTS.reset(token)
-
-
+@_hook
 @lru_cache(maxsize=4096)
 def literal(number: float) -> float:
     """A long literal, such as 0.6931471805599453, was pasted from a rounded result, and stays a plain float."""
     return Rational(decimal(number)) if is_short(number) else number
 
 
-def refused_literal(written: str) -> NoReturn:
+def refused_literal(written: str) -> float:
+    if RUNNING.get() is None:
+        return float(written)
     raise Unsupported(f"Python reads {written} as {float(written)}. Write it with m.ratio, from two integers.")
 
 
 def operand(x: Any) -> Any:
     """An operand of + − × and the like."""
+    if type(x) in (Value, Rational, int) or RUNNING.get() is None:
+        return x
     if isinstance(x, Fraction):
         return Ratio(x)
-    if isinstance(x, Value | Rational) or not is_floating(x):
-        return x
-    exact = CONSTANTS.get(Constants()).exactly(x) if isinstance(x, float) else None
-    return inexact(x) if exact is None else Rational(exact)
+    x = as_written(x)
+    return inexact(x) if is_floating(x) and not isinstance(x, Rational) else x
 
 
+@_hook
 def dividing(x: Any) -> Any:
     """An operand of / or **, which turn integers into floats."""
     if isinstance(x, int | np.integer):
@@ -115,6 +140,7 @@ def dividing(x: Any) -> Any:
     return inexact(x) if isinstance(x, np.ndarray) and x.dtype.kind in "biu" else operand(x)
 
 
+@_hook
 def inverting(x: Any) -> Any:
     """The operand of ~. A comparison of integer arguments is a plain bool, and both ~True and ~False are true."""
     if isinstance(x, bool):
@@ -122,57 +148,64 @@ def inverting(x: Any) -> Any:
     return x
 
 
-def callee(function: Any) -> Any:
-    """What a claim calls in place of a function."""
-    if _is_part_of_the_claim(function):
-        return exactly(function)
-    if isinstance(function, BuiltinFunctionType | type) and function in BUILT_INS:
-        return BUILT_INS[function]
-    if type(function) is type and _is_part_of_the_claim(function.__init__):  # type: ignore[misc]
-        return partial(_construct, function)
-    if callable(function) and _is_part_of_the_claim(type(function).__call__):
-        return exactly(function.__call__)
-    if type(function) is partial and not _is_part_of_the_claim(function.func):
-        return partial(callee(function.func), *function.args, **function.keywords)
-    if isinstance(function, MethodDescriptorType) and function.__objclass__ is np.ndarray:
-        return lambda array, *args, **kwargs: callee(getattr(array, function.__name__))(*args, **kwargs)
-    library = "numpy" if isinstance(function, np.ufunc) else getattr(function, "__module__", None) or ""
-    if library.partition(".")[0] in NUMERICAL_LIBRARIES and function not in LEFT_ALONE:
-        return partial(_call_library, function)
-    if isinstance(getattr(function, "__self__", None), np.ndarray | np.random.Generator):
-        return partial(_call_method, function)
-    return function
-
-
-def _is_part_of_the_claim(function: object) -> bool:
-    if not isinstance(function, FunctionType | MethodType) or not hasattr(function, "__code__"):
-        return False
-    return is_claims_own(function.__code__, function.__module__ or "")
-
-
-def is_claims_own(code: CodeType, module: str) -> bool:
-    """Whether this code belongs to a claim or its helpers, and not to a library."""
-    if module.startswith("omdcheck."):
-        return module.startswith("omdcheck.claims.")
-    return not _is_installed(code.co_filename)
-
-
-@lru_cache(maxsize=1024)
-def _is_installed(filename: str) -> bool:
-    return "site-packages" in filename or filename.startswith((sysconfig.get_path("stdlib"), "<frozen"))
-
-
+@_hook
 def handling(_: None) -> None:
     """At the start of an `except`. A refusal is no error of the claim's, so the claim may not go on another way."""
     if isinstance(error := sys.exception(), Unsupported):
         raise error
 
 
-def _construct(cls: Any, *args: Any, **kwargs: Any) -> Any:
-    made = cls.__new__(cls, *args, **kwargs)
-    if isinstance(made, cls):
-        exactly(cls.__init__)(made, *args, **kwargs)
-    return made
+def callee(function: Any) -> Any:
+    """What a claim calls in place of a function."""
+    reading = running()
+    if reading is None:
+        return function
+    if isinstance(function, BuiltinFunctionType | type) and function in BUILT_INS:
+        return BUILT_INS[function]
+    if type(function) is CACHE:
+        return _cached_for_one_run(reading, function)
+    if type(function) is MethodType and type(function.__func__) is CACHE:
+        return MethodType(callee(function.__func__), function.__self__)
+    if type(function) is partial:
+        return partial(callee(function.func), *function.args, **function.keywords)
+    if isinstance(function, MethodDescriptorType) and function.__objclass__ is np.ndarray:
+        return lambda array, *args, **kwargs: callee(getattr(array, function.__name__))(*args, **kwargs)
+    library = "numpy" if isinstance(function, np.ufunc) else getattr(function, "__module__", None) or ""
+    if library.partition(".")[0] in NUMERICAL_LIBRARIES and function not in LEFT_ALONE:
+        return partial(_call_library, reading, function)
+    if isinstance(getattr(function, "__self__", None), np.ndarray | np.random.Generator):
+        return partial(_call_method, reading, function)
+    code = function.__func__ if isinstance(function, MethodType) else function
+    reading.own_code.hook(code if isinstance(code, FunctionType | type) else type(code))
+    return function
+
+
+def _cached_for_one_run(reading: ExactReading, cached: Any) -> Callable[..., Any]:
+    """The user's cache must get no number of ours. A call with no arguments loads data, and is left to that cache."""
+    if not reading.own_code.owns(cached.__module__):
+        return cached
+    if cached not in reading.caches:
+        reading.caches[cached] = cache(callee(cached.__wrapped__))
+
+    def call(*args: object, **kwargs: object) -> Any:
+        return reading.caches[cached](*args, **kwargs) if args or kwargs else Context().run(cached)
+
+    return call
+
+
+def _call_library(reading: ExactReading, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return reading.call(function, tuple(list(arg) if isinstance(arg, Iterator) else arg for arg in args), kwargs)
+
+
+def _call_method(reading: ExactReading, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A method of a plain array, such as one of integers, or of a random generator."""
+    if not isinstance(reading, ValueReading):
+        return reading.call(method, args, kwargs)
+    owner = method.__self__
+    computes_floats = method.__name__ in (METHODS if is_floating(owner) else ("dot", "mean", "std", "var"))
+    if isinstance(owner, np.ndarray) and (computes_floats or method.__name__ == "astype"):
+        return getattr(reading.lift(owner), method.__name__)(*args, **kwargs)
+    return in_float64(reading.backend, method, args, kwargs)
 
 
 def _like_numpys(x: Any) -> Any:
@@ -187,7 +220,8 @@ def _float(x: Any = 0) -> Any:
         return x.item() * Fraction(1)
     if isinstance(x, int):
         return Rational(Fraction(x))
-    return x if isinstance(x, Rational) else float(x)
+    is_symbol = not isinstance(x, np.generic | np.ndarray) and getattr(x, "ndim", None) == 0
+    return x if isinstance(x, Rational) or is_symbol else float(x)
 
 
 def _pow(base: Any, exponent: Any, modulus: int | None = None) -> Any:
@@ -196,54 +230,36 @@ def _pow(base: Any, exponent: Any, modulus: int | None = None) -> Any:
 
 def _extreme(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
     """Python's `min` and `max`. On scalars they need no `if`, at which a batch would part and a proof would stop."""
+    if len(args) == 1 and not options and _is_symbolic_vector(args[0]):
+        return getattr(args[0], function.__name__)()
     items = list(args[0]) if len(args) == 1 and isinstance(args[0], Iterable) else list(args)
     are_scalars = all(isinstance(item, numbers.Real) or getattr(item, "ndim", None) == 0 for item in items)
     are_known = all(isinstance(item, numbers.Real) or (isinstance(item, Value) and item.is_constant) for item in items)
     if options or are_known or not are_scalars:
         return function(items, **options)
-    return reduce(partial(_call_library, np.minimum if function is min else np.maximum), items)
+    return reduce(callee(np.minimum if function is min else np.maximum), items)
+
+
+def _sum(terms: Any, start: Any = 0) -> Any:
+    return start + terms.sum(axis=0) if _is_symbolic_vector(terms) else sum(map(operand, terms), start)
+
+
+def _is_symbolic_vector(x: object) -> bool:
+    """An array of the prover has a symbol for its length, so Python cannot count its items or loop over them."""
+    return hasattr(type(x), "_axes") and bool(x._axes)  # type: ignore[attr-defined]
 
 
 BUILT_INS: dict[Any, Callable[..., Any]] = {
+    len: lambda x: x.shape[0] if _is_symbolic_vector(x) else len(x),
+    abs: lambda x: abs(operand(x)),
     float: _float,
     pow: _pow,
     min: partial(_extreme, min),
     max: partial(_extreme, max),
+    sum: _sum,
     map: lambda function, *iterables: map(callee(function), *iterables),
     type: lambda x, *rest: type(x, *rest) if rest else type(_like_numpys(x)),
     isinstance: lambda x, types: isinstance(x, types) or isinstance(_like_numpys(x), types),
     hasattr: lambda x, name: hasattr(_like_numpys(x), name),
 }
 """What a claim calls in place of these functions of Python."""
-
-
-def _call_library(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    backend, foreign = RUNNING.get(), FOREIGN.get()
-    if backend is None and foreign is not None:
-        return foreign.call(function, args, kwargs)
-    if backend is None:
-        return _unless_rounded(function(*args, **kwargs))
-    args = tuple(list(arg) if isinstance(arg, Iterator) else arg for arg in args)
-    returned = apply(backend, function, args, kwargs)
-    # Indices, counts and masks that depend on no argument stay plain, for any function to take.
-    is_plain = isinstance(returned, Value) and returned.is_constant and not returned.is_real
-    return returned.plain() if is_plain else returned
-
-
-def _call_method(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    """A method of a plain array, such as one of integers, or of a random generator."""
-    backend, foreign = RUNNING.get(), FOREIGN.get()
-    if backend is None:
-        takes_only_integers = all(isinstance(arg, int | np.integer) for arg in (*args, *kwargs.values()))
-        if foreign is None or takes_only_integers:
-            return _unless_rounded(method(*args, **kwargs))
-        return foreign.call(method, args, kwargs)  # NumPy would round an exact constant to its float.
-    owner = method.__self__  # type: ignore[attr-defined]
-    computes_floats = method.__name__ in (METHODS if is_floating(owner) else ("dot", "mean", "std", "var"))
-    if isinstance(owner, np.ndarray) and (computes_floats or method.__name__ == "astype"):
-        return getattr(lift(backend, owner), method.__name__)(*args, **kwargs)
-    return in_float64(backend, method, args, kwargs)
-
-
-def _unless_rounded(returned: Any) -> Any:
-    return inexact(returned) if is_floating(returned) else returned

@@ -7,42 +7,24 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
-from contextvars import ContextVar
 from fractions import Fraction
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
-from omdcheck.language.backend import RUNNING
-from omdcheck.language.constants import CONSTANTS, Constants, ExactFloat, Unsupported
+from omdcheck.language.constants import RUNNING, ExactFloat, Unsupported, fraction
 from omdcheck.language.floats import nearest_float
-from omdcheck.language.value import Value, apply, lift
 
 MOST_BITS = 8192
 """A longer fraction goes on as a `Value`. In a loop its length could double with every round."""
 
 
-class Foreign(Protocol):
-    """Numbers that are no `Value`, on which a claim can be run."""
-
-    def lift(self, number: object, /) -> Any:
-        """A constant as one of them."""
-
-    def call(self, function: Any, arguments: tuple[object, ...], named: dict[str, object], /) -> Any:
-        """A function of NumPy or `math`, on them or on constants."""
-
-
-FOREIGN: ContextVar[Foreign | None] = ContextVar("foreign", default=None)
-
-
-def inexact(number: object) -> Value:
+def inexact(number: object) -> Any:
     """A constant as a number of the arithmetic in which the claim is running."""
-    backend, foreign = RUNNING.get(), FOREIGN.get()
-    if backend is None and foreign is not None:
-        return foreign.lift(number)
-    if backend is None:
+    reading = RUNNING.get()
+    if reading is None:
         raise Unsupported("A constant is not an exact fraction. Write it with m.sqrt, m.log or m.exp.")
-    return lift(backend, number)
+    return reading.lift(number)
 
 
 def _bits(number: Fraction) -> int:
@@ -53,8 +35,9 @@ def _computed(operation: Callable[[Any, Any], Any], a: object, b: object) -> Any
     """`a op b`, exactly."""
     if not isinstance(a, numbers.Real) or not isinstance(b, numbers.Real):
         return NotImplemented
-    constants = CONSTANTS.get(None) or Constants()
-    x, y = constants.exactly(a), constants.exactly(b)
+    x, y = fraction(a), fraction(b)
+    if (x is None or y is None) and RUNNING.get() is None:  # one that a claim has left behind
+        return operation(float(a), float(b))
     if x is None or y is None:
         return operation(inexact(a), inexact(b))
     if operation is operator.pow and (y.denominator != 1 or abs(y) * _bits(x) > MOST_BITS):
@@ -78,8 +61,8 @@ class Rational(ExactFloat):
 
     __slots__ = ()
 
-    def __new__(cls, fraction: Fraction | float | str) -> Self:
-        exact = Fraction(fraction)
+    def __new__(cls, number: Fraction | float | str) -> Self:
+        exact = Fraction(number)
         made = super().__new__(cls, nearest_float(exact))
         made.fraction = exact
         return made
@@ -139,10 +122,10 @@ class Rational(ExactFloat):
         return round(self.fraction) if digits is None else Rational(round(self.fraction, digits))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: object, **options: object) -> Any:
-        backend = RUNNING.get()
-        if backend is None:
+        reading = RUNNING.get()
+        if reading is None:
             return NotImplemented
-        return apply(backend, ufunc if method == "__call__" else getattr(ufunc, method), inputs, options)
+        return reading.call(ufunc if method == "__call__" else getattr(ufunc, method), inputs, options)
 
 
 def _keeping_exact(name: str, base: type = int) -> Callable[..., Any]:

@@ -10,17 +10,19 @@ import ast
 import linecache
 import warnings
 from collections.abc import Iterator
+from copy import deepcopy
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache, reduce
 from operator import or_
-from types import CodeType
+from types import CodeType, ModuleType
 
 from omdcheck.language.constants import is_short
 
 HOOKS = "@omdcheck"
-"""The global name of the hooks. No source can hold this name, so it hides none of the user's."""
+"""The constant that stands for the module of hooks until the code is compiled. The user's module gets no new name."""
 FUTURE_FLAGS = reduce(or_, (getattr(__future__, name).compiler_flag for name in __future__.all_feature_names))
 ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.MatMult)
+ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 INEXACT_ON_INTEGERS = (ast.Div, ast.Pow)
 
 
@@ -48,6 +50,14 @@ class _Hooking(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.op, ast.Invert):
             node.operand = _hooked("inverting", node.operand)
+        elif not isinstance(node.op, ast.Not):
+            node.operand = _hooked("operand", node.operand)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        if all(isinstance(operation, ORDERS) for operation in node.ops):
+            node.left, *node.comparators = (_hooked("as_written", side) for side in (node.left, *node.comparators))
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
@@ -86,40 +96,55 @@ def _as_operand(node: ast.expr, operation: ast.operator) -> ast.expr:
 
 
 def _hooked(hook: str, node: ast.expr) -> ast.expr:
-    function = ast.Attribute(ast.Name(HOOKS, ast.Load()), hook, ast.Load())
+    function = ast.Attribute(ast.Constant(HOOKS), hook, ast.Load())
     return ast.copy_location(ast.Call(function, [node], []), node)
 
 
-def hooked(code: CodeType) -> CodeType | None:
-    """The same code with hooks, or None if Python has no source that compiles to exactly this code.
+def hooked(code: CodeType, hooks: ModuleType) -> CodeType | None:
+    """The same code with hooks, or None if Python has no source that compiles to this code.
 
-    It has none for the prompt before Python 3.13, for a file that has changed, or for a function in which pytest has
-    rewritten an `assert`.
+    It has none for the prompt before Python 3.13, for a notebook's cell under `%%time`, or for a file that has changed.
     """
-    source = _source(code)
+    return _hooked_code(code, id(code), hooks)
+
+
+@lru_cache(maxsize=4096)
+def _hooked_code(code: CodeType, identity: int, hooks: ModuleType) -> CodeType | None:
+    """The identity is part of the key, since `1 - 1e-25` and `1 + 1e-25` compile to code that compares as equal."""
+    if has_hooks(code):
+        return code
+    was_rewritten_by_pytest = any("@pytest_ar" in inner.co_names for inner in _nested(code))
     flags = code.co_flags & FUTURE_FLAGS
     for is_notebook_cell in (False, True):
-        pairs = _compiled_both_ways(source, code.co_filename, flags, is_notebook_cell)
-        if code in pairs:
-            return pairs[code]
+        pairs = _compiled_both_ways(source(code.co_filename), code.co_filename, flags, is_notebook_cell)
+        for plain, with_hooks in pairs.items():
+            if _heading(plain) == _heading(code) and (was_rewritten_by_pytest or plain == code):
+                return _linked(with_hooks, hooks)
     return None
 
 
-def literals(code: CodeType) -> frozenset[float]:
-    """The short decimals in a function's file. Without its source, those in the function itself."""
-    own = [constant for inner in _nested(code) for constant in _flattened(inner.co_consts)]
-    return _in_source(_source(code)) or frozenset(abs(x) for x in own if isinstance(x, float) and is_short(x))
+def _heading(code: CodeType) -> tuple[object, ...]:
+    return code.co_firstlineno, code.co_name, code.co_freevars
 
 
-def _source(code: CodeType) -> str:
-    linecache.checkcache(code.co_filename)
-    return "".join(linecache.getlines(code.co_filename))
+@lru_cache(maxsize=4096)
+def hooked_expression(expression: ast.expr, source: str, hooks: ModuleType) -> CodeType:
+    tree = ast.Expression(_Hooking(source).visit(deepcopy(expression)))
+    return _linked(compile(ast.fix_missing_locations(tree), "<constant>", "eval"), hooks)
 
 
-@lru_cache(maxsize=256)
-def _in_source(source: str) -> frozenset[float]:
-    constants = (node.value for node in ast.walk(_parsed(source)) if isinstance(node, ast.Constant))
-    return frozenset(x for x in constants if isinstance(x, float) and is_short(x))
+def _linked(code: CodeType, hooks: ModuleType) -> CodeType:
+    constants = [_linked(each, hooks) if isinstance(each, CodeType) else each for each in code.co_consts]
+    return code.replace(co_consts=tuple(hooks if isinstance(x, str) and x == HOOKS else x for x in constants))
+
+
+def has_hooks(code: CodeType) -> bool:
+    return ModuleType in map(type, code.co_consts)
+
+
+def source(filename: str) -> str:
+    linecache.checkcache(filename)
+    return "".join(linecache.getlines(filename))
 
 
 @lru_cache(maxsize=256)
@@ -130,15 +155,15 @@ def _compiled_both_ways(source: str, filename: str, flags: int, by_statement: bo
         for body in [[statement] for statement in tree.body] if by_statement else [tree.body]:
             yield from _nested(compile(ast.Module(body, []), filename, "exec", flags, dont_inherit=True))
 
-    with_hooks = ast.fix_missing_locations(_Hooking(source).visit(_parsed(source)))
+    with_hooks = ast.fix_missing_locations(_Hooking(source).visit(parsed(source)))
     try:
         with warnings.catch_warnings(action="ignore"):
-            return dict(zip(functions(_parsed(source)), functions(with_hooks), strict=True))
+            return dict(zip(functions(parsed(source)), functions(with_hooks), strict=True))
     except (SyntaxError, ValueError):
         return {}
 
 
-def _parsed(source: str) -> ast.Module:
+def parsed(source: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):  # Python gave them when it first read the file.
             return ast.parse(source)
@@ -151,8 +176,3 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _nested(constant)
-
-
-def _flattened(constants: tuple[object, ...]) -> Iterator[object]:
-    for constant in constants:
-        yield from _flattened(constant) if isinstance(constant, tuple) else [constant]

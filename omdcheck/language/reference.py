@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
-from omdcheck import accuracy, f64
+from omdcheck import accuracy, f64, inputs
 from omdcheck.f64.regularizers import Regularizer
+from omdcheck.inputs import DomainError, Float64RangeError
 from omdcheck.language.backend import Backend, Data, Recipe
 from omdcheck.language.constants import Unsupported
 from omdcheck.language.paths import Unbatchable
@@ -18,10 +22,34 @@ from omdcheck.language.value import Value, lift
 from omdcheck.loading import signature
 
 
-@dataclass(frozen=True, eq=False)
-class FeasibleSet:
-    floor: Value
-    cap: Value
+class RefusedParameter(Unsupported):
+    """The reference has no such regularizer, set or learner. This is a fault in the claim, which a point where a step
+    does not exist is not."""
+
+
+@contextmanager
+def _checking_parameters(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Float64RangeError:
+        raise
+    except DomainError as error:
+        cause = str(error).rstrip(".")
+        raise RefusedParameter(f"{name} refuses a parameter: {cause}. Narrow the domain, or use m.assume.") from None
+
+
+def made(backend: Backend, name: str, *args: object, **kwargs: object) -> Any:
+    """A regularizer or a tuned number of the reference."""
+    natives = [native(backend, arg) for arg in args]
+    named = {key: native(backend, arg) for key, arg in kwargs.items()}
+    with _checking_parameters(name):
+        return getattr(backend.reference, name)(*natives, **named)
+
+
+class FeasibleSet(SimpleNamespace):
+    """Its attributes are the arguments of the reference's set of this `kind`, such as `floor` and `cap`."""
+
+    kind: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +72,9 @@ class Psi:
         return self if isinstance(other, int) and other == 0 else self + other  # `sum` starts from 0
 
     def __mul__(self, weight: object) -> Psi:
-        return Psi(self.backend, self.native * native(self.backend, lift(self.backend, weight)), "multiple")
+        weights = native(self.backend, lift(self.backend, weight))
+        with _checking_parameters("A multiple of a regularizer"):
+            return Psi(self.backend, self.native * weights, "multiple")
 
     __rmul__ = __mul__
 
@@ -70,8 +100,13 @@ class Learner:
     recipe: Recipe
     native: Any
 
+    def point(self) -> Value:
+        return Value(self.backend, self.backend.result(self.backend.point(self.native)))
+
     def probabilities(self) -> Value:
-        return Value(self.backend, self.backend.result(self.backend.probabilities(self.native)))
+        if not isinstance(self.native.onto, inputs.Simplex):
+            raise Unsupported("Only a learner on a simplex has probabilities. Use point().")
+        return self.point()
 
     def update(self, *args: object, **kwargs: object) -> None:
         """`update(losses)`, `update(losses, hint)` or `update(arm, loss, probability)`, as in the reference."""
@@ -108,7 +143,8 @@ def _feedback_names(update: Any) -> list[str]:
 def learner(backend: Backend, name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> Learner:
     natives = {key: native(backend, arg, for_each_lane=key == "prior") for key, arg in kwargs.items()}
     recipe = name, [native(backend, arg) for arg in args], natives
-    return Learner(backend, recipe, backend.learner(recipe))
+    with _checking_parameters(name):
+        return Learner(backend, recipe, backend.learner(recipe))
 
 
 def call(backend: Backend, name: str, psi: object, vectors: list[object], *others: object) -> Value:
@@ -129,7 +165,7 @@ def native(backend: Backend, argument: Any, for_each_lane: bool = False) -> Any:
     if isinstance(argument, Regularizer):
         return argument if backend.reference is f64 else accuracy.twin(argument)
     if isinstance(argument, FeasibleSet):
-        return f64.Simplex(native(backend, argument.floor), native(backend, argument.cap))
+        return made(backend, argument.kind, **{name: end for name, end in vars(argument).items() if name != "kind"})
     if isinstance(argument, int) and not isinstance(argument, bool):
         return int(argument)
     if callable(argument):

@@ -99,3 +99,7 @@ class Combination(OwnRegularizer):
     @property
     def _mp(self) -> in_mp.Regularizer:
         return self.operation(self.psi._mp, self.operand)
+
+
+# Learners that the first release pickled hold their formulas under these names.
+_on_array, _on_number = on_array, on_number

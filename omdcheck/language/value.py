@@ -14,7 +14,7 @@ import numpy as np
 
 from omdcheck.language import indexing
 from omdcheck.language.backend import Backend, Data
-from omdcheck.language.constants import ExactFloat, Unsupported
+from omdcheck.language.constants import ExactFloat, Unsupported, as_written, fraction
 from omdcheck.language.derived import DERIVED, Axis, entry_of
 from omdcheck.loading import signature
 
@@ -413,7 +413,9 @@ def lift(backend: Backend, thing: object) -> Value:
         return _lift_array(backend, np.asarray(thing))
     if isinstance(thing, Iterable) and not isinstance(thing, str | dict | set):
         return stack(backend, [lift(backend, item) for item in thing])
-    exact = backend.constants.exactly(thing)
+    if (written := as_written(thing)) is not thing:
+        return lift(backend, written)
+    exact = fraction(thing)
     return Value(backend, backend.rounded(np.array([thing])) if exact is None else backend.fraction(exact), True)
 
 

@@ -1,5 +1,6 @@
 """Arb's balls as a context for the formulas of `mp`. Every result encloses the true value, so a sign is a proof."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -16,6 +17,8 @@ TIE_RADIUS = 1e-200
 """At `TIE_BITS` or more, a ball around 0 this narrow is a tie. 1,024 bits are 308 digits, so 108 may be lost."""
 WIDENINGS = 12
 """How often an end of an enclosure moves out, each time four times as far, before more bits are asked for."""
+ONE_THREAD = threading.RLock()
+"""Held by whoever changes what all threads share: Arb's precision, or the code of a claim's functions."""
 
 
 class TooWide(ArithmeticError):
@@ -170,6 +173,5 @@ class Balls:
 @contextmanager
 def working_at(bits: int) -> Iterator[Balls]:
     """Within this block, the formulas of `mp` run on balls of this precision."""
-    balls = Balls(bits)
-    with ctx.workprec(bits), using(balls):
+    with ONE_THREAD, ctx.workprec(bits), using(balls := Balls(bits)):
         yield balls

@@ -108,12 +108,12 @@ def true_constants_from_math(m, x, g):
 
 
 @claim(t=UNIT)
-def true_to_the_digits_of_its_constants(m, t):
+def true_with_the_constants_of_its_module(m, t):
     return [eq((ROOT_2 * t) ** 2, 2 * t**2), eq(3 * A_THIRD * t, t), eq(np.sin(math.pi) * t, 0)]
 
 
 @claim(t=UNIT)
-def false_in_spite_of_a_rounded_constant(m, t):
+def false_by_a_millionth_of_e(m, t):
     return leq(np.exp(t), 1 + t + (math.e - 2.000001) * t**2)
 
 

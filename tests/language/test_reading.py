@@ -15,44 +15,22 @@ import pytest
 from omdcheck import DomainError, Separable, check, claim, domains, eq, f64, leq
 from omdcheck.claims import general
 from omdcheck.language import timing
+from omdcheck.language.backend import TooLarge
+from omdcheck.language.floats import Floats
+from omdcheck.loading import UsageError
+from omdcheck.verify import witness
 from omdcheck.verify.discovery import claims_in
 from omdcheck.verify.settings import SETTINGS
 
 BRIEF = replace(SETTINGS["quick"], examples=10, work=3e4)
 EVERYDAY = {each.id: each for each in claims_in(str(Path(__file__).with_name("everyday_claims.py")))}
 LOSS, UNIT = domains.vector(0, 1), domains.scalar(0, 1)
-ROUNDED_THIRD = math.exp(-math.log(3))
 
 
 @pytest.mark.parametrize("id", EVERYDAY)
 def test_everyday_claims_get_their_verdicts(id):
     finding = check(EVERYDAY[id], 0, BRIEF)
     assert finding.verdict == ("holds" if id.startswith("true") else "refuted"), finding.message
-
-
-def test_a_verdict_says_that_it_rests_on_a_rounded_constant():
-    refuted = check(EVERYDAY["false_in_spite_of_a_rounded_constant"], 0, BRIEF)
-    assert "rests on the rounded constant 2.718281828459045" in refuted.message
-    assert "known to about 12 digits" in check(EVERYDAY["true_to_the_digits_of_its_constants"], 0, BRIEF).message
-    assert "rounded" not in check(EVERYDAY["false_by_what_python_would_round_away"], 0, BRIEF).message
-
-
-def test_a_violation_within_the_doubt_of_a_constant_refutes_nothing():
-    @claim(t=UNIT, shortfall=UNIT)
-    def third(m, t, shortfall):
-        return leq(t / 3, (ROUNDED_THIRD - shortfall) * t)
-
-    assert third(t=1, shortfall=1e-14)
-    assert not third(t=1, shortfall=1e-11)
-
-
-def test_a_large_violation_that_hangs_on_a_rounded_constant_is_undecided():
-    @claim(t=UNIT)
-    def amplified(m, t):
-        return eq(t * (math.pi - 4 * np.arctan(1)) * 1e15, 0)
-
-    finding = check(amplified, 0, BRIEF)
-    assert finding.verdict == "undecided" and "3.141592653589793" in finding.message
 
 
 def test_a_claim_with_no_source_is_read_soundly():
@@ -234,3 +212,47 @@ def test_check_writes_no_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert check(EVERYDAY["false_an_estimate_is_bounded"], settings=BRIEF).verdict == "refuted"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_parameter_that_the_reference_refuses_is_no_point_outside_the_domain():
+    @claim(x=domains.simplex(), q=domains.scalar(0.5, 2))
+    def any_order(m, x, q):
+        return leq(0, m.bregman(m.Tsallis(q), x, x))
+
+    with pytest.raises(UsageError, match=r"test_reading.py, line .* Tsallis refuses a parameter: q"):
+        any_order(x=[0.5, 0.5], q=2)
+
+
+@pytest.mark.parametrize("make", [np.outer, lambda g, _: np.eye(len(g)), lambda g, _: g[:, None] >= g])
+def test_an_array_that_is_too_large_is_refused_before_it_is_made(make):
+    square = claim(g=domains.vector(0, 1, d=10_000))(lambda m, g: leq(make(g, g).sum(), 1e9))
+    case = {"g": [0.5] * 10_000}
+    with pytest.raises(TooLarge):
+        square.run(Floats(), square.as_batch(case))
+    with pytest.raises(UsageError, match="an array of 100,000,000 numbers"):
+        square(**case)
+
+
+@pytest.mark.parametrize("onto", [lambda m: m.Box(-1, [0.25, 2]), lambda m: m.Box(high=0.25), lambda m: m.Ball(0.5, 1)])
+def test_boxes_and_balls_serve_in_every_arithmetic(onto):
+    @claim(g=domains.vector(-1, 1, d=2))
+    def descends(m, g):
+        learner, adaptive = m.OMD(m.Euclidean(), 2, 1, onto(m)), m.AdaGrad(2, m.Box(-1, 1))
+        learner.update(g)
+        adaptive.update(g)
+        stepped = m.omd_step(m.Euclidean(), 0 * g, g, 1, onto(m))
+        projected = m.project(m.Euclidean(), -g, onto(m))
+        return [eq(learner.point(), stepped), eq(projected, stepped), eq(adaptive.point(), -np.sign(g))]
+
+    assert descends(g=[-0.75, 0.5]).lhs["part 1"][0] in (0.25, 0.375)
+    assert check(descends, 0, BRIEF).verdict == "holds" and witness.objection(descends) is None
+
+
+def test_gamma_and_repeated_eigenvalues_are_exact():
+    @claim(g=LOSS)
+    def special(m, g):
+        eigenvalues = np.linalg.eigvalsh(np.outer(g, g) / 3 + np.eye(3))
+        gammas = [eq(math.gamma(0.5) ** 2, math.pi), eq(math.lgamma(g[0] + 1), math.lgamma(g[0]) + np.log(g[0]))]
+        return [*gammas, eq(eigenvalues, [1, 1, 1 + g @ g / 3]), leq(eigenvalues[0], 1 - 1e-100)]
+
+    assert [sides.holds for sides in special(g=[0.3, 0.5, 1]).statements.values()] == [True, True, True, False]

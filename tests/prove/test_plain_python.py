@@ -1,9 +1,11 @@
 """What a claim computes without touching a symbol."""
 
 import functools
+import math
 import runpy
 import sys
 
+import numpy as np
 import pytest
 
 from omdcheck import claim, domains, eq, leq
@@ -24,44 +26,39 @@ def test_a_named_decimal_is_exact_and_is_a_plain_float_again_afterwards(prove):
     assert sys.getprofile() is profiler
 
 
-@pytest.mark.parametrize(
-    "top, factor, why",
-    [
-        ("", "1 + 1e-400", "has 1e-400 in its file, which Python reads as 0.0"),
-        ("", "1.00000000000000000001", "which Python reads as 1.0"),
-        ("C = 1e-400", "1 + C", "has 1e-400 in its file"),
-        ("ONE = 1.0; C = 1 + 1e-25", "C", "may have rounded"),
-        ("C = 1.0; C += 1e-25", "C", "may have rounded"),
-        ("C = 1.0; from helper import C", "C", "may have rounded"),
-        ("D = 1.0; from helper import C as D", "D", "may have rounded"),
-        ("C = 1.0; from helper import *", "C", "may have rounded"),
-        ("from helper import one_and_a_bit", "one_and_a_bit()", "which Python reads as 1.0"),
-    ],
-)
-@pytest.mark.parametrize("folder", ["project", "site-packages"])
-def test_a_constant_that_has_lost_digits_is_refused(prove, tmp_path, monkeypatch, folder, top, factor, why):
-    (tmp_path / folder).mkdir()
-    (tmp_path / "helper.py").write_text("C = 1 + 1e-25\ndef one_and_a_bit():\n    return 1.00000000000000000001\n")
-    (tmp_path / folder / "lost.py").write_text(
-        f"from omdcheck import claim, domains, leq\n{top}\n"
-        f"@claim(t=domains.scalar(0, 1))\ndef false(m, t):\n    return leq(({factor}) * t, t)\n"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    finding = prove(runpy.run_path(str(tmp_path / folder / "lost.py"))["false"])
-    sys.modules.pop("helper", None)
-    assert finding.verdict == "holds" and why in finding.message
+def test_e_and_pi_are_exact_and_derived_functions_are_known(prove):
+    @claim(t=UNIT, x=domains.simplex(), g=domains.vector(-1, 1))
+    def everyday(m, t, x, g):
+        constants = [leq(np.exp(t), math.e), leq(3.14159 * t, np.pi * t), leq(min(t, 0.5), max(t, 0.25))]
+        return [*constants, eq(np.inner(x, g), x @ g), eq(np.linalg.norm(g, 1), abs(g).sum())]
+
+    @claim(t=UNIT)
+    def false(m, t):
+        return leq(np.pi * t, m.ratio(31415926535897932, 10**16))
+
+    assert prove(everyday).verdict == "proved"
+    assert prove(false).verdict == "holds"
 
 
-def test_a_roundabout_call_into_another_file_is_refused(prove, tmp_path):
-    (tmp_path / "other.py").write_text("def differs(a, T):\n    return ~((T - a) * (T - a) < 1)\n")
-    differs = functools.partial(runpy.run_path(str(tmp_path / "other.py"))["differs"], 777_777_123)
+def test_scipys_functions_are_known(prove):
+    special = pytest.importorskip("scipy.special")
 
-    @claim(T=domains.integer(1, 10**9))
-    def false(m, T):
-        m.assume(differs(T))
-        return leq(1, (T - 777_777_123) ** 2)
+    @claim(x=domains.simplex(), u=domains.simplex(), g=domains.vector(-1, 1))
+    def with_scipy(m, x, u, g):
+        return [leq(0, special.rel_entr(u, x).sum()), eq(special.xlogy(x, x), -special.entr(x))]
 
-    assert "it calls `differs` in a roundabout way" in prove(false).message
+    assert prove(with_scipy).verdict == "proved"
+
+
+def test_a_callback_from_a_file_with_no_hooks_is_refused(prove, tmp_path):
+    (tmp_path / "other.py").write_text("def is_above_one(_, x):\n    return 1 + 1e-25 > 1\n")
+    callbacks = [runpy.run_path(str(tmp_path / "other.py"))["is_above_one"]]
+
+    @claim(t=UNIT)
+    def false(m, t):
+        return leq(t, 0 if functools.reduce(callbacks[0], [0, 0]) else 1)
+
+    assert "it calls `is_above_one` in a roundabout way" in prove(false).message
 
 
 def test_a_proof_shows_the_fraction_for_which_a_choice_stands(prove):

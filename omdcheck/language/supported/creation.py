@@ -41,8 +41,10 @@ def float64(backend: Backend, a: object) -> Value:
 
 
 def _of_whole_numbers(function: Callable[..., Data], backend: Backend, *args: object, **kwargs: object) -> Value:
+    shape = as_plain(args[0]) if args else ()
+    is_square = function in (np.eye, np.identity, np.tri) and len(args) == 1 and "M" not in kwargs
+    backend.make_room(int(np.prod(shape)) ** (2 if is_square else 1))
     made = function(*as_plain(args), **as_plain(kwargs))
-    backend.make_room(made.size)
     return _as_type(lift(backend, made.astype(np.int64)), made.dtype)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from omdcheck.language.backend import Backend, Data
-from omdcheck.language.constants import Unsupported
+from omdcheck.language.constants import Unsupported, fraction
 from omdcheck.language.value import Value, lift, pair, result, supports
 
 LARGEST_INTEGER = 2**53
@@ -73,7 +73,7 @@ def remainder(backend: Backend, a: object, b: object) -> Value:
 @supports(np.power)
 def power(backend: Backend, base: object, exponent: object) -> Value:
     base = lift(backend, base)
-    exact = backend.constants.exactly(exponent) if isinstance(exponent, int | float | Fraction) else None
+    exact = fraction(exponent) if isinstance(exponent, int | float | Fraction) else None
     if exact is not None and exact.denominator == 1:
         return _whole_power(base * 1 if base.is_boolean else base, int(exact))
     base, exponent = pair(backend, base, exponent)

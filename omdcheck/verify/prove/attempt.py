@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from omdcheck.language.claim import Claim
+from omdcheck.verify import witness
 from omdcheck.verify.prove import crosscheck
 from omdcheck.verify.prove.checker import Checked, Goal, check, totals_are_finite
 from omdcheck.verify.prove.search import MOST_STEPS, OutOfSteps, Search
@@ -62,6 +63,8 @@ class _Prover:
             self._prove_statements(traced, outcome)
             if outcome.proofs and (fault := crosscheck.disagreement(claim, traced)):
                 raise NotProved(f"it {fault}")
+            if outcome.proofs and (objection := witness.objection(claim, variant)):
+                raise NotProved(objection.rstrip("."))
         except NotProved as failure:
             return Outcome(variant, traced, reasons=dict.fromkeys(traced.statements, str(failure)))
         return outcome

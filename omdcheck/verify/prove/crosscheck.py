@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -63,15 +65,14 @@ class _Listening:
 def _comparisons(claim: Claim, trace: Trace, m: Any, arguments: dict[str, Any]) -> list[Statement]:
     """Each side, precondition and total of the trace against the claim's own, as the statements of a claim."""
     listening = _Listening(m)
-    m.backend.constants.literals = python.literals_of(claim.function)
-    actual = by_label(python.exactly(claim.function)(listening, **arguments))
+    actual = by_label(python.exactly(claim.function)(listening, **{name: copy(x) for name, x in arguments.items()}))
     relations = {label: statement.relation for label, statement in actual.items()}
     if relations != {label: traced.relation for label, traced in trace.statements.items()}:
         return [eq(0, 1)]
 
     values: dict[Expr, Callable[[], Any]] = {}
     for variable in trace.setting.region.interval:
-        values[variable] = lambda name=variable.name: m.ratio(arguments[name])  # type: ignore[misc]
+        values[variable] = lambda name=variable.name: m.ratio(arguments.get(name, math.pi))  # type: ignore[misc]
     for name, order in trace.orders.items():
         values[order] = lambda name=name: arguments[name].q  # type: ignore[misc]
     for total in trace.setting.totals:

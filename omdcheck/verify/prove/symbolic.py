@@ -17,7 +17,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from omdcheck.language.constants import fraction
+from omdcheck.language.constants import as_written, fraction
 from omdcheck.language.derived import DERIVED, entry_of
 from omdcheck.verify.prove.algebra import CACHED, rational
 from omdcheck.verify.prove.terms import Formula, Operation, Term, term
@@ -103,6 +103,7 @@ def _refuse_attribute(self: object, name: str) -> NoReturn:
 
 def lift(x: object) -> Symbolic:
     """The one place where a Python number becomes a constant of a proof."""
+    x = as_written(x)
     if isinstance(x, Symbolic):
         return x
     if isinstance(x, np.ndarray) and x.ndim == 0:
@@ -114,10 +115,10 @@ def lift(x: object) -> Symbolic:
     if isinstance(x, str):
         refuse("computes with a string")
     try:
-        return Symbolic(rational(fraction(x)))
+        if (exact := fraction(x)) is None:
+            refuse("has a constant that Python may have rounded. Write it in the claim, or at the top of its file")
+        return Symbolic(rational(exact))
     except TypeError:
-        if isinstance(x, float):
-            refuse("has a constant that Python may have rounded. Write it in the claim, with m.sqrt, m.log or m.exp")
         refuse(f"computes with a {type(x).__name__}")
 
 

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from omdcheck.language import python
 from omdcheck.language.claim import Claim, Statement
 from omdcheck.language.constants import simple_readings
 from omdcheck.language.domain import Box, Domain, FeasibleSets, Options, Points, Regularizers
 from omdcheck.language.rationals import Integer
-from omdcheck.verify.prove import plain_python, symbolic
+from omdcheck.verify.prove import plain_python
 from omdcheck.verify.prove.checker import Goal
 from omdcheck.verify.prove.intervals import Interval
 from omdcheck.verify.prove.region import NONNEGATIVE, ZERO
@@ -105,11 +104,8 @@ def _trace(claim: Claim, variant: Variant) -> Trace:
         for name, domain in claim.domains.items()
         if isinstance(domain, Regularizers) and variant[name] == "Tsallis"
     }
-    with python.with_exact_fractions(claim.function, symbolic) as function:
-        if function is claim.function:
-            refuse("has no source that would show what Python does with its constants")
-        with plain_python.only_written_constants(claim.function), plain_python.reading_each_function():
-            statements = _statements(function(m, **arguments))
+    with plain_python.reading(claim.function, record.variable):
+        statements = _statements(claim.function(m, **arguments))
     identities = tuple(Traced("=", lhs._formula, rhs._formula) for lhs, rhs in record.identities)
     return Trace(variant, record.setting, statements, identities, tuple(record.unknowns), record.points, orders)
 
