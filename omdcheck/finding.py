@@ -1,11 +1,9 @@
 """The result of any check, and the stored form of a case."""
 
 import base64
-import html
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -23,6 +21,14 @@ Verdict = Literal[
 
 _INPUT_WIDTH = 300
 """The characters of a case's input that are shown: about four lines of a terminal."""
+_NOTEBOOK = """<div class="tex2jax_ignore mathjax_ignore">{# MathJax then leaves a user's dollar signs alone. #}
+<pre style="white-space: pre-wrap">{{ finding | string }}</pre>
+{% for plot in finding.pictures %}<img alt="{{ plot.title }}" src="{{ plot.data_url }}">{% endfor %}
+{% for detail in finding.details %}<details><summary>{{ detail.title }}</summary>
+{% if detail.rows is undefined %}<pre>{{ detail.text }}</pre>{% else %}<table>
+<tr>{% for name in detail.columns %}<th>{{ name }}</th>{% endfor %}</tr>
+{% for row in detail.rows %}<tr>{% for cell in row %}<td>{{ cell }}</td>{% endfor %}</tr>{% endfor %}
+</table>{% endif %}</details>{% endfor %}</div>"""
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -222,31 +228,10 @@ class Finding:
 
     def _repr_html_(self) -> str:
         """What a notebook shows: the answers and the pictures, with the details folded away."""
-        colour = "#d1342a" if self.is_alarming else "#2b8a4b"
-        verdict = f'<span style="color: {colour}">{self.shown_verdict}</span>'
-        parts = [f"<p><b>{_escaped(self.id)}: {verdict}</b></p>", _html_table((), self.answers())]
-        parts += [f'<img alt="{_escaped(plot.title)}" src="{plot.data_url}">' for plot in self.pictures]
-        for detail in self.details:
-            if isinstance(detail, Table):
-                body = _html_table(detail.columns, detail.rows)
-            else:
-                body = f"<pre>{_escaped(detail.text)}</pre>"
-            parts.append(f"<details><summary>{_escaped(detail.title)}</summary>{body}</details>")
-        # With these classes, MathJax leaves a user's dollar signs alone.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        import jinja2
 
-
-def _escaped(text: str) -> str:
-    return html.escape(printable(text))
-
-
-def _html_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        opening = f'<{tag} style="text-align: left; white-space: pre-wrap">'
-        return "<tr>" + "".join(f"{opening}{_escaped(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    head = line("th", columns) if columns else ""
-    return f"<table>{head}{''.join(line('td', row) for row in rows)}</table>"
+        template = jinja2.Template(_NOTEBOOK, autoescape=True, finalize=lambda cell: printable(str(cell)))
+        return template.render(finding=self)
 
 
 def read_case(path: Path) -> tuple[str, Case]:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
 
-from omdcheck.finding import Finding, Listing, Picture, Table
-from omdcheck.report import files, text
+from omdcheck.finding import Finding, Listing, Table
+from omdcheck.report import files, slack, text
 from omdcheck.report.stored import versions
 from omdcheck.report.summary import Remark, Summary
 
@@ -27,14 +26,8 @@ def html(run: Summary) -> str:
         lstrip_blocks=True,
     )
     templates.filters.update(plain=text.plain, folder=files.folder_name, split_at=_split_at)
-    plotted = [finding for finding in run.findings if finding.slacks]
-    slack: Picture | None = None
-    if plotted and find_spec("matplotlib"):
-        from omdcheck.report.plot import slack_plot
-
-        slack = slack_plot(plotted)
     page = templates.get_template("report.html.jinja")
-    return page.render(run=run, text=text, versions=versions(), plotted=plotted, slack=slack)
+    return page.render(run=run, text=text, versions=versions(), slack=slack)
 
 
 def _split_at(words: str, ids: list[str]) -> list[str]:

@@ -1,4 +1,3 @@
-import base64
 import json
 import math
 import os
@@ -14,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from omdcheck import report
 from omdcheck.finding import Case, Listing, read_case
-from omdcheck.report import files, pages, terminal
+from omdcheck.report import files, pages, slack, terminal
 from tests.report.samples import (
     CASE,
     ERRATUM,
@@ -221,18 +220,9 @@ def test_progress_is_silent_when_not_on_a_terminal(capsys):
     assert capsys.readouterr() == ("", "")
 
 
-def test_the_plot_is_embedded_with_ties_apart():
-    pytest.importorskip("matplotlib")
-    from omdcheck.report.plot import position
-
-    assert position([-1, -1e-300, 0, 1e-300, 1e-10, 1, math.nan]).tolist() == [-35, -5, 0, 5, 25, 35]
-    write(replace(HOLDS, id="$a^$ <b> 数", slacks=(0, 1e-9, -0.5)))
-    svg = base64.b64decode(re.search('base64,([^"]+)', read("report.html"))[1])
-    assert "$a^$ <b> 数" in ElementTree.fromstring(svg).itertext()
-    assert "://" not in re.sub('base64,[^"]+', "", read("report.html"))
-
-
-def test_the_page_says_when_matplotlib_is_missing(monkeypatch):
-    monkeypatch.setattr("omdcheck.report.pages.find_spec", lambda name: None)
-    write(replace(HOLDS, slacks=(0.5,)))
-    assert "The plot needs Matplotlib" in read("report.html")
+def test_the_plot_of_the_slack_has_ties_apart():
+    assert list(map(slack.position, [-1, -1e-300, 0, 1e-300, 1e-10, 1])) == [-35, -5, 0, 5, 25, 35]
+    write(replace(HOLDS, slacks=(0, 0, 0, 0, 1e-9, -1, math.nan)))
+    marks = re.findall(r'<path class="(\w+)" d="M(\S+) \S+V([\d.]+)"', read("report.html"))
+    assert marks == [("violation", "-35", "0.68"), ("tie", "0", "1.00"), ("margin", "26", "0.68")]
+    assert "://" not in read("report.html")

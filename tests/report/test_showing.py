@@ -179,7 +179,7 @@ def test_a_finding_is_short_at_a_prompt():
 def test_a_finding_is_text_in_a_notebook():
     page = Page(everywhere(MARKUP)._repr_html_())
     assert "script" not in page.tags
-    assert sum(MARKUP in words for words in page.texts) == 8
+    assert "".join(page.texts).count(MARKUP) == 8
 
 
 @pytest.mark.parametrize("line", ["verify --list", "verify --help", "verify η.py"])
