@@ -85,6 +85,10 @@ class Kind:
             raise UsageError(f"{name} = {given}, but it must be a number from {LEAST_PARAMETER:g} to {most:g}.")
         return number
 
+    def values_in(self, given: Parameters) -> list[float]:
+        """Those of its parameters that are given, in the order of a call."""
+        return [given[parameter.name] for parameter in self.parameters if parameter.name in given]
+
     def checked(self, given: Parameters) -> dict[str, Any]:
         """A value for d and every parameter, checked, with the kind's own schedule unless another is given."""
         kind = self.for_settings(given)
@@ -156,8 +160,7 @@ class LearnerKind(Kind):
 
     def arguments(self, parameters: Parameters) -> tuple[float | str, ...]:
         """What a subject, or the reference, is called with."""
-        kind = self.for_settings(parameters)
-        return parameters["d"], *(parameters[parameter.name] for parameter in kind.parameters), *self.constants
+        return parameters["d"], *self.for_settings(parameters).values_in(parameters), *self.constants
 
     @property
     def shape(self) -> str:
@@ -192,7 +195,7 @@ class FunctionKind(Kind):
 
     def arguments(self, vectors: list[Array], parameters: Parameters) -> tuple[Any, ...]:
         """What a subject is called with: arrays, and then numbers."""
-        return *vectors, *(parameters[parameter.name] for parameter in self.parameters)
+        return *vectors, *self.values_in(parameters)
 
     @property
     def shape(self) -> str:

@@ -3,11 +3,12 @@
 A subject goes one way through this package:
 
 - `settings` and `config` read what the user states, and `plan` picks the subjects of a command line.
-- `suite` selects from `checks`. Each check is one of the `rules`, applied to some of the `scenarios`.
-- `session` plays each script once, through `omdcheck.gate.subjects`, and makes a `trial` of it.
+- `suite` selects from `checks`. Each check is a rule, applied to the runs of some scenarios.
+- `session` plays each script once, through `subjects`, and makes a `trial` of it. With `--against`, a trial can also
+  ask what the `oracle` made of the same run.
 - `examine` finds a check's first failure. `causes` explains it, `shrink` makes it small, and `findings` words it.
 
-The package `change` adds the checks of `--against`.
+The checks of `regret` need many runs each, and `replay` plays one stored failure again.
 """
 
 import warnings

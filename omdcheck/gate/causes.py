@@ -5,18 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from omdcheck.catalog import FunctionKind, LearnerKind
-from omdcheck.catalog.laws.allowances import Accuracy
+from omdcheck.catalog.laws.allowances import ACCURACY, Accuracy
 from omdcheck.catalog.laws.interval import Array
-from omdcheck.gate import diagnosis, scenarios
-from omdcheck.gate.checks import INDEPENDENT, OWN_DRAWS, Check
+from omdcheck.gate import diagnosis
+from omdcheck.gate.checks import formula, sampling, validity
+from omdcheck.gate.checks.table import BEHAVIOUR, FEASIBLE, INDEPENDENT, OWN_DRAWS, PICKLE, Check, first_scenario
 from omdcheck.gate.diagnosis import Cause, FunctionCall
-from omdcheck.gate.rules import formula, sampling, validity
+from omdcheck.gate.feasible import described
 from omdcheck.gate.session import Session
 from omdcheck.gate.subjects import Script
 from omdcheck.gate.trial import SAMPLING, SUM, Failure, Trial, apply
 
 OTHER_CALLS = 20
 """A wrong formula is named only if it also gives a function's results on this many plain inputs."""
+SMALL_DIFFERENCE = 1e-6
+"""A difference that starts under this may be rounding in float32, whose epsilon is 1.2e-7, or a solver's tolerance."""
 
 
 class Diagnostician:
@@ -27,7 +30,7 @@ class Diagnostician:
         self._of_formula: dict[Script, Cause | None] = {}
 
     def cause(self, check: Check, trial: Trial, failure: Failure) -> Cause | None:
-        kind = self.session.shape.kind
+        kind = trial.kind
         if check.id == INDEPENDENT:
             is_shared = not failure.fault and self.session.shares_state
             return (
@@ -40,7 +43,7 @@ class Diagnostician:
             return Cause("sample() or update() uses what only probabilities() computes") if needs_asking else None
         if check.id == SAMPLING:
             return of_sampler(trial)
-        if check.rule is validity.leaves_arguments or kind is None:
+        if kind is None or check.rule is validity.leaves_arguments or check.id in (BEHAVIOUR, FEASIBLE, PICKLE):
             return None
         if isinstance(kind, FunctionKind):
             return self._of_function(kind, trial, failure)
@@ -55,8 +58,10 @@ class Diagnostician:
             script = shown.run.played
             if script not in self._of_formula:
                 other = first.run.played.parameters, first.run.trace
-                text = diagnosis.diagnose(kind, script.parameters, shown.accuracy, shown.run.trace, other=other)
-                self._of_formula[script] = Cause(text) if text else None
+                trace = shown.run.trace
+                self._of_formula[script] = diagnosis.of_update(
+                    kind, script.parameters, shown.accuracy, trace, other=other
+                )
             if cause := self._of_formula[script]:
                 return cause
         return None
@@ -66,7 +71,7 @@ class Diagnostician:
             again = self.session.new_trial(replace(trial.run.played, rows=vectors))
             return apply(formula.follows_formula, again).failure is None
 
-        plain = self.session.scripts(scenarios.first_scenario(trial.shape))[:OTHER_CALLS]
+        plain = self.session.scripts(first_scenario(trial.shape))[:OTHER_CALLS]
         others = [] if failure.crashed else [_call(self.session.trial_of(script)) for script in plain]
         return diagnosis.of_function(kind, trial.accuracy, _call(trial), others, passes)
 
@@ -85,6 +90,14 @@ class Diagnostician:
         return diagnosis.looser_accuracy(self.session.accuracy, passes)
 
 
+def passes_in_float32(check: Check, trial: Trial, failure: Failure) -> bool:
+    """Whether a difference from the oracle starts small, and the whole run agrees to the accuracy of float32."""
+    if failure.difference is None or not abs(failure.difference.got - failure.difference.expected) < SMALL_DIFFERENCE:
+        return False
+    loosely = check.judge(replace(trial, accuracy=ACCURACY["float32"]))
+    return not (loosely.failure or loosely.ended)
+
+
 def _call(trial: Trial) -> FunctionCall:
     script, p = trial.run.played, trial.run.trace.p
     return FunctionCall(script.rows, script.parameters, p[0] if len(p) else None)
@@ -92,8 +105,8 @@ def _call(trial: Trial) -> FunctionCall:
 
 def of_range(trial: Trial, failure: Failure) -> Cause | None:
     """Whether a learner's formula is right, and its weights left the range of a float."""
-    kind, trace, fault = trial.shape.kind, trial.run.trace, failure.fault
-    if not isinstance(kind, LearnerKind) or not len(trace) or (fault and fault.how != "raised"):
+    kind, trace, fault = trial.kind, trial.run.trace, failure.fault
+    if not isinstance(kind, LearnerKind) or not len(trace) or (fault and fault.how not in ("raised", "failed")):
         return None
     parameters = trial.run.played.parameters
     raised_at = fault.row if fault else None
@@ -104,7 +117,7 @@ def of_sampler(trial: Trial) -> Cause | None:
     samples, kind = trial.run.samples, trial.shape.kind
     if samples is None or trial.breakdown():
         return None
-    p = trial.run.trace.p[: len(samples.arms)]
+    p = sampling.sampled_from(trial, samples)
     mixing = kind.law.mixing(trial.run.played.parameters) if isinstance(kind, LearnerKind) else 0
     if sampling.wrong_propensity(trial, samples, p):
         # The diagnosis takes one draw from each distribution. The least likely arm tells the most.
@@ -126,7 +139,7 @@ def what_follows(trial: Trial, failure: Failure) -> str | None:
     """A sentence on what a small error goes on to do in the rest of its run, if that is much worse."""
     if trial.shape.feedback is None or failure.belongs_to:
         return None
-    right = trial.right_probabilities if trial.shape.kind else None
+    right = trial.right_probabilities if trial.kind else None
     consequence = diagnosis.what_follows(trial.run.trace, failure.row, trial.accuracy, right)
     breakdown = trial.breakdown()
     if consequence:
@@ -136,11 +149,7 @@ def what_follows(trial: Trial, failure: Failure) -> str | None:
     else:
         return None
     # The report shows the shrunk run, and not this one.
-    parameters = trial.run.played.parameters.items()
-    named = ", ".join(
-        f"{name} = {value:g}" if type(value) is float else f"{name} = {value}" for name, value in parameters
-    )
-    return f"{sentence.removesuffix('.')} (in a run with {named})."
+    return f"{sentence.removesuffix('.')} (in a run with {described(trial.run.played.parameters)})."
 
 
 def resemblance(session: Session) -> str | None:

@@ -7,12 +7,12 @@ from typing import Any
 
 from omdcheck import catalog
 from omdcheck.finding import Finding
-from omdcheck.gate import config, header
-from omdcheck.gate.checks import every_check
+from omdcheck.gate import config
+from omdcheck.gate.checks.table import CHANGE
 from omdcheck.gate.settings import NOT_FOR_SET, is_parameter, read_settings
 from omdcheck.gate.subjects import Subject, shape_of
 from omdcheck.gate.subjects.shapes import WITHOUT_FORMULA
-from omdcheck.gate.suite import CHANGE, Suite, nothing_selected
+from omdcheck.gate.suite import Suite, every_id, nothing_selected
 from omdcheck.loading import UsageError
 
 
@@ -64,7 +64,7 @@ class Plan:
         """A subject on its own gets several lines. Of several, each gets one."""
         lines: dict[str, str] = {}
         for name, suite in self.suites.items():
-            described = header.describe(suite)
+            described = suite.header()
             if name:
                 lines[name] = "; ".join(f"{label.lower()} {text}" for label, text in described.items())
             else:
@@ -138,7 +138,7 @@ def _names_of(entry: config.Entry) -> set[str]:
     shape = shape_of(entry.kind, entry.settings)
     own_parameters = [each.name for each in stated(Origin.OWN_TABLE, entry.settings) if each.is_parameter]
     parameters = shape.kind.settable if shape.kind else ["d", *own_parameters]
-    return {*parameters, *(["delay"] if shape.feedback else []), *(check.id for check in every_check(shape))}
+    return {*parameters, *(["delay"] if shape.feedback else []), *every_id(shape)}
 
 
 def _listed(entry: config.Entry, for_all: list[Stated]) -> Suite:

@@ -2,22 +2,22 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
 from omdcheck.catalog.laws.allowances import ACCURACY, Accuracy
-from omdcheck.gate import scenarios
-from omdcheck.gate.rules import validity
-from omdcheck.gate.scripts import Scenario, ScriptMaker
+from omdcheck.gate.checks import scenarios, validity
+from omdcheck.gate.checks.scripts import Scenario, ScriptMaker
+from omdcheck.gate.checks.table import first_scenario
+from omdcheck.gate.oracle import Oracle, OracleComparison, compare_run, opened
 from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Run, Script, Subject, Worker
+from omdcheck.gate.subjects.record import Call
 from omdcheck.gate.trial import Trial, apply
-
-Resource = TypeVar("Resource")
+from omdcheck.loading import UsageError
 
 
 class Session:
@@ -27,9 +27,9 @@ class Session:
         self.subject = subject
         self.settings = settings
         self.shape = settings.shape
-        self.header: dict[str, str] = {}
-        """Lines that a check adds to the header of the report."""
+        self.oracles_name = str(settings.against)
         self._worker = Worker(subject, settings.shape, settings.timeout)
+        self._oracle: Oracle | None = None
         self._resources = ExitStack()
         self._scripts: dict[str, list[Script]] = {}
         self._trials: dict[Script, Trial] = {}
@@ -37,19 +37,36 @@ class Session:
     @contextmanager
     def running(self) -> Iterator[None]:
         """No process is left when this ends. It may be entered again."""
+        self._oracle = None
         with self._worker, self._resources:
             yield
 
-    def enter(self, resource: AbstractContextManager[Resource]) -> Resource:
-        """Keep something open until `running()` ends."""
-        return self._resources.enter_context(resource)
+    @property
+    def oracle(self) -> Oracle:
+        """It is started when it is first needed."""
+        if self._oracle is None:
+            settings = self.settings
+            assert settings.against is not None
+            oracle = opened(self.subject, settings.against, self.shape, settings.timeout, settings.keep)
+            self._oracle = self._resources.enter_context(oracle)
+            self.oracles_name = self._oracle.name
+        return self._oracle
 
     def scripts(self, scenario: Scenario) -> list[Script]:
         if scenario is scenarios.PROBE:
             return [self._first_script]
         if scenario.name not in self._scripts:
-            self._scripts[scenario.name] = list(scenario.generate(self._maker(scenario.name, self.accuracy)))
+            optional = () if self.subject.is_command else self._first_run.optional
+            maker = ScriptMaker(self.settings, self._rng(scenario), self.accuracy, self.run_of, optional)
+            self._scripts[scenario.name] = list(filter(self._is_accepted, scenario.generate(maker)))
         return self._scripts[scenario.name]
+
+    def _is_accepted(self, script: Script) -> bool:
+        """A parameter may look optional, as with `**rest`, though the constructor cannot do without it."""
+        if self.shape.feedback is None or self.settings.ranges.keys() <= script.parameters.keys():
+            return True
+        fault = self.play(script[:0]).fault
+        return fault is None or fault.call != Call.CONSTRUCTOR.label
 
     def play(self, script: Script) -> Run:
         """Play a script afresh."""
@@ -83,7 +100,7 @@ class Session:
     @cached_property
     def first_trial(self) -> Trial:
         """The plainest run, in a process where nothing else has run."""
-        return Trial(self.shape, self.accuracy, self._first_run)
+        return Trial(self.settings, self.accuracy, self._first_run, compare=self._compare)
 
     @cached_property
     def first_trial_with_twins(self) -> Trial:
@@ -104,17 +121,16 @@ class Session:
     def has_started(self) -> bool:
         return "_first_run" in vars(self)
 
-    @property
-    def longest_run(self) -> int:
+    def longest_run(self, fewest_arms: int = 0) -> int:
         runs = [trial.run for trial in self._trials.values()]
         if self.has_started:
             runs.append(self._first_run)
-        return max((len(run.played.rows) for run in runs), default=0)
+        return max((len(run.played.rows) for run in runs if run.played.parameters["d"] >= fewest_arms), default=0)
 
     @cached_property
     def _first_script(self) -> Script:
-        maker = self._maker(scenarios.PROBE.name, self._accuracy_for(is_float32=False))
-        return next(scenarios.first_scenario(self.shape).generate(maker))
+        maker = ScriptMaker(self.settings, self._rng(scenarios.PROBE), self._accuracy_for(is_float32=False))
+        return next(first_scenario(self.shape).generate(maker))
 
     @cached_property
     def _first_run(self) -> Run:
@@ -124,19 +140,28 @@ class Session:
         accuracy = ACCURACY[self.settings.dtype or ("float32" if is_float32 else "float64")]
         return accuracy if self.settings.accuracy is None else replace(accuracy, solver=self.settings.accuracy)
 
-    def _maker(self, name: str, accuracy: Accuracy) -> ScriptMaker:
-        rng = np.random.default_rng([self.settings.seed, zlib.crc32(name.encode())])
-        return ScriptMaker(self.settings, rng, accuracy)
+    def _rng(self, scenario: Scenario) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, zlib.crc32(scenario.name.encode())])
 
     def _trial(self, script: Script, accuracy: Accuracy, in_new_process: bool) -> Trial:
-        """A script with twins is played alone first, and one with own draws is played again in the usual order."""
-        run = self._play(replace(script, twin=None), in_new_process)
+        """A script with twins or pickles is played plainly first, and one with own draws is played plainly after."""
+        run = self._play(replace(script, twin=None, pickled=False), in_new_process)
         rerun = None
         if script.twin is not None:
             rerun = self._beside_twins(run, script.twin)
+        elif script.pickled:
+            rerun = self._play(replace(run.played, pickled=True), in_new_process)
         elif script.own_draws and len(run.trace):
             rerun = self._play(replace(run.played, own_draws=False, samples=0), in_new_process)
-        return Trial(self.shape, accuracy, run, rerun)
+        return Trial(self.settings, accuracy, run, rerun, self._compare)
+
+    def _compare(self, run: Run, accuracy: Accuracy) -> OracleComparison:
+        return compare_run(self.oracle.play, self.settings, run, accuracy)
+
+    def oracle_takes(self, script: Script) -> bool:
+        """Whether the oracle has defaults for all the parameters that a script leaves out."""
+        left_out = self.settings.ranges.keys() - script.parameters.keys()
+        return not left_out or left_out <= set(self.first_trial.comparison.run.optional)
 
     def _beside_twins(self, run: Run, twin: dict[str, object]) -> Run:
         return run if run.fault else self._play(replace(run.played, twin=twin), in_new_process=True)
@@ -144,4 +169,7 @@ class Session:
     def _play(self, script: Script, in_new_process: bool) -> Run:
         if in_new_process:
             self._worker.stop()
-        return self._worker.play(script)
+        try:
+            return self._worker.play(script)
+        except UsageError as error:
+            raise UsageError(f"The subject, {self.subject.source}, cannot be used. {error}") from error

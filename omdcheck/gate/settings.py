@@ -15,7 +15,7 @@ from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate import options
 from omdcheck.gate.feasible import FeasibleSet, described, feasible_set
 from omdcheck.gate.options import option
-from omdcheck.gate.subjects import Shape, shape_of
+from omdcheck.gate.subjects import Shape, revision, shape_of
 from omdcheck.gate.subjects.parameters import (
     COARSEST_ACCURACY,
     Ranges,
@@ -37,6 +37,8 @@ TIMEOUT = 10.0
 MARGIN = 0.01
 """By default a change may add this share of T times the range of the losses to the regret."""
 
+BREAKAGES = ("nan", "crash")
+"""What an entry of `known` may add to the name of its check, after a colon."""
 MOST_CORNERS_CHECKED = 256
 """A formula is tried at this many corners of the ranges before any run. That is all of them for seven parameters."""
 
@@ -128,6 +130,11 @@ class Settings:
             values["schedule"] = self.schedule
         return values
 
+    def known_as(self, id: str, breakage: str | None) -> str | None:
+        """The entry of `known` that excuses a failure of a check. A NaN or a crash needs one that says so."""
+        wanted = [f"{id}:{breakage}"] if breakage else [id, *(f"{id}:{each}" for each in BREAKAGES)]
+        return next((entry for entry in wanted if entry in self.known), None)
+
     def bound(self, parameters: Parameters, rounds: int) -> Array:
         """The stated bound on the regret after each of so many rounds."""
         assert self.regret_bound is not None
@@ -196,6 +203,8 @@ def _check_together(settings: Settings) -> None:
         raise UsageError(f"A delay is for learners, and {shape.name} is a function.")
     if settings.regret_bound is not None and shape.feedback is None:
         raise UsageError(f"A regret bound is for learners, and {shape.name} is a function.")
+    if settings.keep and settings.against is not None and not str(settings.against).startswith(revision.PREFIX):
+        raise UsageError("--keep lays files over an old revision, so it needs --against git:REVISION.")
     if settings.delay and settings.delay[0] >= settings.rounds:
         raise UsageError(
             f"With a delay of {settings.delay[0]:,}, no feedback would arrive in {settings.rounds:,} rounds. "

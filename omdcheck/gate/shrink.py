@@ -15,6 +15,10 @@ COST_OF_A_RUN = 300
 """Sending and judging a run takes as long as this many rounds."""
 COST_OF_A_PROCESS = 4000
 """And starting a worker for it takes as long as this many."""
+PLAYS_OF_A_COMPARISON = 6
+"""The oracle and its copies make each round cost this many times as much, on average."""
+ARMS_OF_A_ROUND = 100
+"""Each further so many arms cost as much as the round itself."""
 SHORT_RUN = 8
 """In a run of up to this many rounds, leaving out each one in turn is cheap enough."""
 PASSES = 2
@@ -24,19 +28,20 @@ StillFails = Callable[[Script], Script | None]
 """Plays a script. Gives the part of it that shows the failure, or None if it does not fail in the same way."""
 
 
-def shrink(settings: Settings, script: Script, still_fails: StillFails, cost: int = COST_OF_A_RUN) -> Script:
+def shrink(settings: Settings, script: Script, still_fails: StillFails, cost: int, plays: int) -> Script:
     """The smallest failing script that is found. It stays within the settings."""
-    return _Shrinker(settings, script, still_fails, cost).shrink()
+    return _Shrinker(settings, script, still_fails, cost, plays).shrink()
 
 
 class _Shrinker:
-    def __init__(self, settings: Settings, script: Script, still_fails: StillFails, cost: int) -> None:
+    def __init__(self, settings: Settings, script: Script, still_fails: StillFails, cost: int, plays: int) -> None:
         self.settings = settings
         self.shape = settings.shape
         self.has_rounds = settings.shape.feedback is not None
         self.smallest = script
         self.still_fails = still_fails
         self.cost = cost
+        self.plays = plays
         self.budget = BUDGET
 
     def shrink(self) -> Script:
@@ -56,7 +61,7 @@ class _Shrinker:
 
     def _try(self, script: Script) -> bool:
         """Keep a script if it still fails. Once the budget is spent, none does."""
-        cost = self.cost + len(script.rows)
+        cost = self.cost + self.plays * len(script.rows) * (1 + script.parameters["d"] // ARMS_OF_A_ROUND)
         if cost > self.budget:
             return False
         self.budget -= cost
@@ -115,13 +120,15 @@ class _Shrinker:
         one_digit = {name: float(f"{value:.1g}") for name, value in given.items() if isinstance(value, int | float)}
         for wanted in ({}, one_digit):
             parameters = self.settings.parameters(**wanted | {"d": given["d"]})
+            parameters = {name: parameters[name] for name in given}  # The subject's own defaults stay.
             if parameters == given or self._try(replace(self.smallest, parameters=parameters)):
                 return
 
     def _rounder_rows(self) -> None:
         rows = self.smallest.rows
         candidates = [np.round(rows), np.ceil(rows)] if self.has_rounds else []
-        candidates += [_with_digits(rows, 1), _with_digits(rows, 3)]
+        if rows.size <= BUDGET:  # Rounding is slow, and nobody reads so many numbers.
+            candidates += [_with_digits(rows, 1), _with_digits(rows, 3)]
         for candidate in candidates:
             admitted = self.shape.admitted(candidate, self.settings.losses)
             if np.array_equal(admitted, rows) or self._try(replace(self.smallest, rows=admitted)):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from omdcheck.catalog.laws.allowances import Accuracy
 from omdcheck.catalog.laws.interval import Interval, exactly
 from omdcheck.catalog.laws.outcome import Outcome, Violation, within
 from omdcheck.gate.judge.judge import Judge
+from omdcheck.gate.judge.oracle import Difference
+from omdcheck.gate.oracle import OracleComparison
+from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import RAREST, Fault, Run, Script, Shape
 from omdcheck.gate.subjects.record import Call
 
@@ -19,6 +23,8 @@ NONNEGATIVE = "validity.nonnegative"
 SUM = "validity.sum"
 SAMPLING = "validity.sampling"
 """The checks that a failure can belong to, when another check meets it."""
+CELLS_OF_A_PART = 50_000
+"""Rounds times arms that the judge reads at once, where its law allows. Larger parts are slower."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,10 @@ class Failure:
     fault: Fault | None = None
     belongs_to: str | None = None
     """The check whose business this is, if it may be another than the one that met it."""
+    difference: Difference | None = None
+    """For a departure from the oracle: the number, and the oracle's."""
+    is_change: bool = False
+    """Whether nothing is wrong, except that the oracle does otherwise."""
 
     @property
     def crashed(self) -> bool:
@@ -42,26 +52,53 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Result:
+class Ruling:
+    """What a rule says of one trial."""
+
     outcome: Outcome
     failure: Failure | None = None
+    ended: str | None = None
+    """Why a comparison with the oracle could tell nothing more."""
 
 
 @dataclass(frozen=True)
 class Trial:
     """A run, and the accuracy that it is held to."""
 
-    shape: Shape
+    settings: Settings
     accuracy: Accuracy
     run: Run
     rerun: Run | None = None
-    """The same arms and losses again: beside other instances, or in the usual order of calls after own draws."""
+    """The same arms and losses again: beside other instances, by way of pickle, or in the usual order of calls."""
+    compare: Callable[[Run, Accuracy], OracleComparison] | None = None
+    """Plays the oracle beside a run, if there is one."""
+
+    @property
+    def shape(self) -> Shape:
+        return self.settings.shape
+
+    @property
+    def kind(self) -> LearnerKind | FunctionKind | None:
+        """None if the subject claims no formula, or ran with defaults whose values only it knows."""
+        return None if self.has_own_defaults else self.shape.kind
+
+    @property
+    def has_own_defaults(self) -> bool:
+        return not self.settings.ranges.keys() <= self.run.played.parameters.keys()
+
+    @cached_property
+    def comparison(self) -> OracleComparison:
+        assert self.compare is not None
+        return self.compare(self.run, self.accuracy)
 
     @cached_property
     def _judged(self) -> tuple[Judge, Interval]:
         assert isinstance(self.shape.kind, LearnerKind)
         judge = Judge(self.shape.kind, self.run.played.parameters, self.accuracy)
-        return judge, judge.feed(self.run.trace)
+        trace = self.run.trace
+        rows = max(CELLS_OF_A_PART // trace.p.shape[1], 1) if self.shape.kind.law.resumable else len(trace)
+        parts = [judge.feed(trace[start : start + rows]) for start in range(0, len(trace), rows)]
+        return judge, Interval(np.vstack([part.low for part in parts]), np.vstack([part.high for part in parts]))
 
     @property
     def judge(self) -> Judge:
@@ -88,8 +125,22 @@ class Trial:
 
     def witness(self, failure: Failure) -> Script:
         """The part of the script that shows a failure."""
-        twin = self.rerun.played.twin if self.rerun else None
-        return self.shape.first_rounds(replace(self.run.played, twin=twin), failure.rounds)
+        script = self.run.played
+        if self.rerun:
+            script = replace(script, twin=self.rerun.played.twin, pickled=self.rerun.played.pickled)
+        return self.shape.first_rounds(script, failure.rounds)
+
+    def breakage(self, failure: Failure) -> Literal["crash", "nan"] | None:
+        """Whether a failure is a call that gave no answer, or an answer that is not finite."""
+        if failure.fault:
+            return "crash"
+        runs = (self.run, self.rerun or self.run)
+        return None if all(np.isfinite(run.trace.p[failure.row : failure.row + 1]).all() for run in runs) else "nan"
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every call gave an answer, and every answer is finite."""
+        return not any(run.fault or not np.isfinite(run.trace.p).all() for run in (self.run, self.rerun) if run)
 
     def breakdown(self) -> Failure | None:
         """Why the run or its rerun could not go on, if it could not."""
@@ -117,12 +168,12 @@ class Trial:
         return Failure(message, row, row, belongs_to=belongs_to)
 
 
-Rule = Callable[[Trial], Result]
+Rule = Callable[[Trial], Ruling]
 """What a check requires of one run."""
 
 
-def apply(rule: Rule, trial: Trial) -> Result:
-    """A rule's result. A run that broke down never passes, since the rest of it went unchecked."""
+def apply(rule: Rule, trial: Trial) -> Ruling:
+    """What a rule says. A run that broke down never passes, since the rest of it went unchecked."""
     with np.errstate(all="ignore"):
-        result = rule(trial) if len(trial.run.trace) else Result(Outcome())
+        result = rule(trial) if len(trial.run.trace) else Ruling(Outcome())
     return replace(result, failure=result.failure or trial.breakdown())

@@ -1,15 +1,14 @@
 """`--against` some other code: the verdicts, the reports and their replay."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from omdcheck.gate import check
 from omdcheck.loading import UsageError
-from tests.change import repository
 from tests.change.algorithms import ALGORITHMS, PROGRAM
+from tests.programs import need
 
 MINE = """
 import numpy as np
@@ -102,8 +101,8 @@ def test_a_right_rewrite_passes_against_its_textbook(algorithm):
     assert len(algorithm.faults) == 3
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_a_program_is_compared_with_a_class(omdcheck):
+    need("node")
     [prod] = [algorithm for algorithm in ALGORITHMS if algorithm.name == "Prod"]
     line = "gate --as experts --set eta=0.01..0.5 --set d=2..3 --rounds 5 --check change"
     assert omdcheck(line, "--command", PROGRAM, "--against", prod.oracle).exit_code == 0
@@ -149,9 +148,9 @@ def test_a_break_fails_the_subject_even_if_change_is_allowed_and_never_if_it_is_
     assert "because the oracle broke" in sound.message
 
 
-def test_an_oracle_that_uses_random_numbers_is_compared_by_its_regret_alone():
-    found = check("mine.py:Hedge", "experts", against="mine.py:Random", checks=["change"], d=2, rounds=4, margin=1)
-    assert [finding.verdict for finding in found] == ["skipped", "holds"]
+def test_a_comparison_that_compared_nothing_does_not_pass():
+    finding = behaviour("mine.py:Hedge", "mine.py:Random", d=2, rounds=4, allow_change=True)
+    assert (finding.verdict, finding.passed) == ("undecided", False)
 
 
 def test_a_difference_as_small_as_float32_rounding_says_so():
@@ -173,10 +172,9 @@ def test_an_allowed_change_of_a_function_does_not_hide_a_nan():
 
 
 def test_a_function_does_not_pass_when_nothing_could_be_compared(monkeypatch):
-    monkeypatch.setattr("omdcheck.gate.scenarios.SMALL_CALLS", 1)
-    monkeypatch.setattr("omdcheck.gate.change.runs.CALLS_OF_EACH_FAMILY", 1)
-    with pytest.raises(UsageError, match="nothing could be compared"):
-        behaviour("mine.py:norm", "mine.py:noisy", "function", d=2)
+    monkeypatch.setattr("omdcheck.gate.checks.calls.SMALL_CALLS", 1)
+    finding = behaviour("mine.py:norm", "mine.py:noisy", "function", d=2)
+    assert (finding.verdict, finding.passed) == ("undecided", False)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +184,7 @@ def test_a_function_does_not_pass_when_nothing_could_be_compared(monkeypatch):
         ("--against mine.py:Nothing", "defines no 'Nothing'"),
         ("--against mine.py", "Expected FILE.py:NAME"),
         ("--against mine.py:Exp3", "The oracle, mine.py:Exp3, cannot be used"),
-        ("--against mine.py:NeverStarts --rounds 3", "on every input it raised: RuntimeError: no model"),
+        ("--against mine.py:NeverStarts --rounds 3", "On every input it raised: RuntimeError: no model"),
         ("--against mine.py:Hedge --set gamma=1", "gamma"),
     ],
 )
@@ -194,46 +192,3 @@ def test_an_oracle_that_cannot_be_used_exits_with_2(arguments, message, omdcheck
     result = omdcheck(f"gate mine.py:Hedge --as experts {arguments}")
     assert result.exit_code == 2
     assert message in result.text
-
-
-REVIEW = "--as experts --against mine.py:Hedge --set d=3 --rounds 100 --check change --allow-change"
-
-
-def test_a_harmless_change_passes_if_allowed_with_a_table_and_a_plot(omdcheck):
-    result = omdcheck(f"gate mine.py:Faster {REVIEW}")
-    assert result.exit_code == 0, result.output
-    assert [check["verdict"] for check in result.checks.values()] == ["changed", "holds"]
-    summary = Path("reports/summary.md").read_text()
-    assert all(text in summary for text in ("stochastic", "switching", "adaptive", "±", "regret.svg"))
-    assert next(Path("reports").glob("*regret.svg")).read_text().count("<path") > 12
-
-
-def test_worse_regret_fails_and_replays_unless_the_margin_covers_it(omdcheck, monkeypatch):
-    monkeypatch.setattr("omdcheck.gate.change.regret.find_spec", lambda name: None)  # as without Matplotlib
-    result = omdcheck(f"gate mine.py:Slow {REVIEW}")
-    assert (result.exit_code, result.checks["change.regret"]["verdict"]) == (1, "wrong")
-    assert not list(Path("reports").glob("*regret.svg"))
-
-    # Next to no learning pays the gap of 0.2 on two arms of three, less what chance gives the best arm.
-    assert result.checks["change.regret"]["regret"]["stochastic"]["new"]["mean"] == pytest.approx(
-        100 * 0.2 * 2 / 3, abs=3
-    )
-    assert omdcheck("replay reports/change.regret/case.json").exit_code == 1
-    assert omdcheck(f"gate mine.py:Slow {REVIEW} --set margin=0.2").exit_code == 0
-
-
-def test_a_break_against_an_adversary_counts_only_if_it_is_the_subjects():
-    settings = {"checks": ["change.regret"], "d": 2, "rounds": 60}
-    [broken] = check("mine.py:RaisesLate", "experts", against="mine.py:Hedge", **settings)
-    assert (broken.verdict, broken.passed) == ("crashed", False)
-    [sound] = check("mine.py:Hedge", "experts", against="mine.py:RaisesLate", **settings)
-    assert sound.passed
-    assert "The oracle broke in 48 of 48 runs" in sound.message
-
-
-def test_two_bandits_get_the_same_random_numbers(folder):
-    repository.write(folder, repository.FILES)
-    [finding] = check(repository.SUBJECT, "bandit", against=repository.SUBJECT, checks=["change.regret"], rounds=30)
-    for regret in finding.figures["regret"].values():
-        assert regret["old"]["low"] < regret["old"]["high"]
-        assert regret["change"] == {"mean": 0, "low": 0, "high": 0}

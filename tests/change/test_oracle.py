@@ -9,7 +9,6 @@ import pytest
 
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.trace import Trace
-from omdcheck.gate.judge import oracle_regret
 from omdcheck.gate.judge.oracle import BROKE, DRIFTED, OUT_OF_RANGE, compare
 from omdcheck.gate.judge.oracle_function import ILL_CONDITIONED, compare_call
 
@@ -188,7 +187,9 @@ def test_a_log_of_rounded_propensities_agrees_and_shows_a_wrong_rate():
 def call(subject, oracle, y):
     arguments = np.array([y], float)
     with np.errstate(all="ignore"):
-        return compare_call(subject(arguments[0]), arguments, lambda given, factor: oracle(given[0]), FLOAT64)
+        return compare_call(
+            subject(arguments[0]), oracle(arguments[0]), arguments, lambda _, given, factor: oracle(given[0]), FLOAT64
+        )
 
 
 def test_a_functions_result_is_compared_relative_to_its_largest_entry():
@@ -202,15 +203,4 @@ def test_a_function_is_not_compared_where_the_oracle_is_undefined_or_jumps():
     assert call(np.abs, np.log, [-1, 1]).ended == BROKE
     first, last = (lambda y: np.eye(2)[y.argmax()]), (lambda y: np.eye(2)[1 - y[::-1].argmax()])
     assert call(last, first, [1, 1]).ended == ILL_CONDITIONED
-
-
-def test_the_interval_of_a_mean_is_students():
-    # From a table of Student's t: with 3 degrees of freedom, 2.5% lies beyond 3.182.
-    estimate = oracle_regret.estimate(np.array([1.0, 1, 3, 3]), tail=0.025)
-    assert (estimate.mean, estimate.high - 2) == pytest.approx((2, 3.182 / 3**0.5), rel=1e-3)
-    assert oracle_regret.student_quantile(15, 0.0005) == pytest.approx(4.073, rel=1e-3)
-
-
-def test_regret_is_against_the_best_arm_so_far():
-    p, losses = np.array([[0.5, 0.5], [0.25, 0.75], [0.1, 0.9]]), np.array([[1.0, 0], [0, 1], [0, 1]])
-    assert oracle_regret.regret_curve(p, losses) == pytest.approx([0.5, 0.25, 1.15])
+    assert call(lambda y: y * np.nan, first, [1, 1]).difference

@@ -3,7 +3,7 @@
 import pytest
 
 from omdcheck import f64
-from omdcheck.gate import check, header
+from omdcheck.gate import check
 from omdcheck.gate.replay import replay
 from omdcheck.gate.settings import read_settings
 from omdcheck.gate.subjects.subject import named
@@ -130,7 +130,7 @@ def test_an_update_that_needs_a_probability_is_told_when_it_gets_one(write):
 
 def test_the_header_says_that_a_selected_comparison_was_not_made():
     suite = Suite(named("omdcheck.f64:Hedge"), read_settings("hedge", {"checks": ["change", "validity"]}))
-    assert "change (that needs --against)" in header.describe(suite)["Not checked"]
+    assert "change (that needs --against)" in suite.header()["Not checked"]
 
 
 def test_weights_that_all_underflow_are_fragile(write):

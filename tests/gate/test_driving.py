@@ -46,22 +46,13 @@ BOTH = ["validity.sampling", "validity.own-draws"]
 
 
 @pytest.mark.parametrize("stale", [STALE_DRAWS, STALE_DIVISOR], ids=["draws", "divisor"])
-def test_a_cache_that_only_probabilities_refreshes_warns_and_replays(write, stale):
+def test_a_cache_that_only_probabilities_refreshes_fails_and_replays(write, stale):
     [finding] = check(write(SAMPLER + stale), "exp3", checks="validity.own-draws")
-    assert finding.passed
-    assert "no call of probabilities()" in finding.warning
+    assert (finding.verdict, finding.passed) == ("wrong", False)
+    assert "no call of probabilities()" in finding.message
     assert not replay("id", finding.case).passed
     write(SAMPLER + "        pass")
     assert replay("id", finding.case).verdict == "holds"
-
-
-def test_that_warning_fails_with_strict_or_with_no_kind(write, omdcheck, verdicts):
-    source = write(SAMPLER + STALE_DRAWS)
-    options = [source, "--check", "validity.own-draws", "--set", "eta=0.3"]
-    warned = omdcheck("gate", *options, "--as", "exp3")
-    assert (warned.exit_code, "warning" in warned.output) == (0, True)
-    for more in (["--as", "exp3", "--strict"], ["--as", "bandit"]):
-        assert (omdcheck("gate", *options, *more).exit_code, verdicts()) == (1, {"validity.own-draws": "wrong"})
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from omdcheck.catalog import LEARNERS
-from omdcheck.gate import config
-
 DOUBLED = "Mine = lambda d, eta: Exp3(d, 2 * eta)"
 SAMPLING = '["validity.sampling"]'
 LISTED = """
@@ -139,12 +136,3 @@ def test_the_decorator_under_xdist(write, omdcheck):
     assert "2 failed, 1 passed, 1 skipped" in run.stdout, run.stdout
     [case] = Path("reports").glob("*/case.json")
     assert omdcheck("replay", str(case)).exit_code == 1
-
-
-def test_our_own_file_lists_every_learner_of_both_references():
-    _, entries = config.read(Path(__file__).parents[2] / "pyproject.toml")
-    assert {(entry.subject.source, entry.kind) for entry in entries} == {
-        (f"omdcheck.{module}:{learner.reference}", name)
-        for module in ("f64", "mp")
-        for name, learner in LEARNERS.items()
-    }

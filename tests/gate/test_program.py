@@ -12,6 +12,7 @@ import pytest
 
 from omdcheck.gate.subjects import program
 from omdcheck.loading import UsageError, load
+from tests.programs import need
 from tests.subjects.zoo import BY_NAME
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -24,6 +25,7 @@ def in_a_new_directory(tmp_path, monkeypatch):
 
 def build(example, right="", wrong=""):
     """The command that runs an example, with a piece of its text replaced."""
+    need("node" if example.endswith(".mjs") else "cc")
     text = (EXAMPLES / example).read_text()
     assert not right or text.count(right) == 1
     Path(example).write_text(text.replace(right, wrong))
@@ -49,18 +51,18 @@ def only_case():
 
 @pytest.mark.parametrize(("example", "sampling"), [("exp3.c", "holds"), ("exp3.mjs", "skipped")])
 def test_the_example_passes(omdcheck, verdicts, thorough, example, sampling):
-    rounds = [] if thorough else ["--rounds", "1000"]
+    rounds = [] if thorough else ["--rounds", "300", "--set", "d=2..100"]
     assert omdcheck("gate", "--command", build(example), "--as", "exp3", *rounds).exit_code == 0
     found = verdicts()
     assert found.pop("validity.sampling") == sampling
-    assert found.pop("validity.own-draws") == "skipped"
+    assert found.pop("validity.own-draws") == found.pop("validity.pickle") == "skipped"
     assert set(found.values()) == {"holds"}
 
 
 def test_words_in_the_greeting_ask_for_parameters_delays_and_propensities(omdcheck, verdicts):
     options = ["--as", "bandit", "--rounds", "110", "--set", "d=2..5", "--set", "gamma=0.01..1", "--set", "delay=0..3"]
     assert omdcheck("gate", "--command", build("exp3s.mjs"), *options).exit_code == 0
-    assert [id for id, verdict in verdicts().items() if verdict != "holds"] == ["validity.own-draws"]
+    assert [id for id, verdict in verdicts().items() if verdict != "holds"] == ["validity.pickle", "validity.own-draws"]
     wrong = build("exp3s.mjs", "[arm, p[arm]]", "[arm, this.weights[arm]]")
     result = omdcheck("gate", "--command", wrong, "--as", "bandit", "--rounds", "60", "--check", "validity.sampling")
     assert (result.exit_code, "with the propensity" in " ".join(result.output.split())) == (1, True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from omdcheck.catalog import LEARNERS
 from omdcheck.catalog.laws.trace import NEVER, Trace
+from omdcheck.gate.diagnosis import of_update
 from omdcheck.gate.judge.judge import Judge
 
 D = 4
@@ -99,3 +100,9 @@ def record(learner, rounds=60, bandit=True):
         else:
             learner.update(g)
     return Trace(np.array(p), losses[range(rounds), arms], np.array(arms)) if bandit else Trace(np.array(p), losses)
+
+
+def diagnose(*arguments, **named):
+    """The text of the likely cause, or None."""
+    cause = of_update(*arguments, **named)
+    return cause and cause.text

@@ -10,9 +10,8 @@ from omdcheck import f64
 from omdcheck.catalog import LEARNERS
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.trace import NEVER, Trace
-from omdcheck.gate.diagnosis import diagnose
 from omdcheck.gate.judge.judge import Judge
-from tests.judge.runs import PARAMETERS, D, judged, logged, parameters_of, play
+from tests.judge.runs import PARAMETERS, D, diagnose, judged, logged, parameters_of, play
 
 FORMS = [(None, False), (None, True), (6, False), (6, True)]
 """The decimals of a log, and whether it has propensities alone."""

@@ -11,13 +11,13 @@ from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.trace import Trace
 from omdcheck.gate import diagnosis
 from omdcheck.gate.judge.judge import Judge
-from tests.judge.runs import D, logged, record
+from tests.judge.runs import D, diagnose, logged, record
 
 DOUBLE = ACCURACY["float64"]
 
 
 def cause(name, parameters, trace):
-    return diagnosis.diagnose(LEARNERS[name], {"d": D, **parameters}, DOUBLE, trace)
+    return diagnose(LEARNERS[name], {"d": D, **parameters}, DOUBLE, trace)
 
 
 @pytest.mark.parametrize(

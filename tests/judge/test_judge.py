@@ -12,7 +12,6 @@ from omdcheck.catalog.laws import rates
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.interval import exactly
 from omdcheck.catalog.laws.trace import Trace
-from omdcheck.gate.diagnosis import diagnose
 from omdcheck.gate.judge.judge import Judge
 from omdcheck.gate.judge.sampling import drawn_as_reported
 from omdcheck.loading import UsageError

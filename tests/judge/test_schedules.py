@@ -8,9 +8,8 @@ import pytest
 from omdcheck import f64
 from omdcheck.catalog import LEARNERS
 from omdcheck.catalog.laws.allowances import ACCURACY
-from omdcheck.gate.diagnosis import diagnose
 from omdcheck.loading import UsageError
-from tests.judge.runs import D, judged, record
+from tests.judge.runs import D, diagnose, judged, record
 
 SCHEDULE = "sqrt(log(d)/(t*d))"
 OTHERS = {"exp3": {}, "inf": {"q": 0.3}, "exp3-ix": {"gamma": 0.05}}

@@ -73,6 +73,14 @@ class Accuracy:
         """The absolute error of a Euclidean projection of numbers of this size: its threshold is a mean of up to d."""
         return self.solver + self.rounding(size) + self.summation(d) * size
 
+    def of_limit(self, limit: float, d: int) -> float:
+        """How far a coordinate or a norm may pass its limit, such as a floor or a radius.
+
+        The error is relative, as after a division by a sum. Each coordinate may also be rounded like the number 1, as
+        when it is what is left after a threshold is subtracted.
+        """
+        return self.of_sum(d) * abs(limit) + self.rounding(1) + self.summation(d)
+
     def of_divergence(self, value: float, terms: float, d: int) -> float:
         """The error of a divergence, whose terms x ln x, x ln y, x and y have sizes that add up to `terms`.
 

@@ -40,7 +40,7 @@ def of_timing(window: Window, right: Suspect) -> Iterator[Suspect]:
     """Learners that take every loss rightly, but not at the time that the trace gives."""
 
     def retimed(text: str, change: Callable[[Trace], Trace]) -> Suspect:
-        return replace(right, text=text, retimed=change)
+        return replace(right, text=text, retimed=change, is_of_timing=True)
 
     yield retimed("it takes in each loss at once, and not when it arrives", lambda trace: replace(trace, arrival=None))
     yield retimed("each update takes effect one round late", lambda trace: replace(trace, arrival=trace.arrivals + 1))
@@ -151,12 +151,12 @@ def miscounts_all(window: Window, right: Suspect) -> Iterator[Suspect]:
         yield _with_estimates(right, text, _counted(estimates, np.where(is_late, times, 1)))
 
 
-def miscounts_some(window: Window, right: Suspect, round_of_first_row: int) -> Iterator[Suspect]:
+def miscounts_some(window: Window, right: Suspect, place_of_row: Callable[[int], str]) -> Iterator[Suspect]:
     """Learners that drop only some late losses, or count only some twice. The text names the first."""
     estimates = window.read(right).estimates
     for times, fault in ((0, "it drops a late loss"), (2, "it counts a late loss twice")):
         if losses := _miscounted(window, right, estimates, times):
-            text = f"{fault}: that of the draw in round {round_of_first_row + losses[0]:,}"
+            text = f"{fault}: that of the draw in {place_of_row(losses[0])}"
             if len(losses) > 1:
                 text += f", and {len(losses) - 1} more soon after"
             yield _miscounting(right, text, estimates, losses, times)

@@ -42,7 +42,7 @@ def of_draws(p: Array, arms: Indices) -> Cause | None:
     with np.errstate(all="ignore"):
         is_rare = np.log(p[drawn]).sum() < math.log(FALSE_ALARM / (n * d))
     if is_rare and lower.max() <= upper.min():
-        return Cause("sample() uses the same random number in every round, as when its generator is seeded again")
+        return Cause("the sampler uses the same random number in every round, as when its generator is seeded again")
     return None
 
 

@@ -1,6 +1,6 @@
 """Why a trace departs from its learner's law. Of the suspects that explain it, the plainest is named."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +10,17 @@ from omdcheck.catalog.laws.allowances import Accuracy
 from omdcheck.catalog.laws.evidence import Parameters
 from omdcheck.catalog.laws.trace import Trace
 from omdcheck.gate.diagnosis import late, other_kinds, suspects, symptoms
+from omdcheck.gate.diagnosis.cause import Cause
 from omdcheck.gate.diagnosis.window import ENOUGH, WINDOW, Suspect, Window
 from omdcheck.gate.judge.judge import Judge
 
 MOST_DELAYED_CELLS = 200_000
 """Probabilities in the window of a delayed trace, which may have to reach far back. It is read hundreds of times."""
 
+Place = Callable[[int], str]
 
-def diagnose(
+
+def of_update(
     kind: LearnerKind,
     parameters: Parameters,
     accuracy: Accuracy,
@@ -26,11 +29,13 @@ def diagnose(
     other: tuple[Parameters, Trace] | None = None,
     row: int | None = None,
     trusted: int = 0,
-) -> str | None:
+    place: Place = "round {:,}".format,
+) -> Cause | None:
     """The likely cause of the first wrong row, if the trace shows one.
 
     `other` is a second run of the same subject, which the cause must explain too. `row` is the first wrong row, if the
     caller knows it. That saves judging a long trace again. The first `trusted` rows are as in `Judge.trust`.
+    `place` names a round, given its number.
     """
     kind = kind.for_settings(parameters)
     right = Suspect("", kind.law, kind.checked(parameters))
@@ -51,13 +56,13 @@ def diagnose(
     whole = Window(trace[: row + finite_rows], accuracy, first_round, lead_in=trusted)
     with np.errstate(all="ignore"):
         if whole.trace.is_delayed or trusted:
-            return _of_delayed(kind, right, whole, row, other)
-        return _of_prompt(kind, right, whole, row, other)
+            return _of_delayed(kind, right, whole, row, other, place)
+        return _of_prompt(kind, right, whole, row, other, place)
 
 
 def _of_prompt(
-    kind: LearnerKind, right: Suspect, whole: Window, row: int, other: tuple[Parameters, Trace] | None
-) -> str | None:
+    kind: LearnerKind, right: Suspect, whole: Window, row: int, other: tuple[Parameters, Trace] | None, place: Place
+) -> Cause | None:
     """A fault may begin in mid-run. So suspects are tried from the row before it, and then on the rows before that."""
     begins_late = row > WINDOW and kind.law.resumable
     window = Window(whole.trace[row - 1 :], whole.accuracy, whole.first_round + row - 1) if begins_late else whole
@@ -68,17 +73,18 @@ def _of_prompt(
                 continue
             if begins_late and not whole.explained_by(suspect):
                 if is_wrong.mean() > 0.5:  # Otherwise it may fit a few stray rows by chance.
-                    return f"from round {window.first_round:,} on, {suspect.text}"
+                    return Cause(f"from {place(window.first_round)} on, {suspect.text}")
             elif _explains_too(suspect, right, other, whole.accuracy):
-                return suspect.text
+                return Cause(suspect.text)
     if whole.trace.p.ndim == 1 or whole.trace.p_error is not None:
         return None  # Symptoms are read from the exact digits of whole distributions.
-    return symptoms.of_one_loss(whole, right) or symptoms.of_probabilities(window, right, is_wrong)
+    symptom = symptoms.of_one_loss(whole, right) or symptoms.of_probabilities(window, right, is_wrong)
+    return Cause(symptom) if symptom else None
 
 
 def _of_delayed(
-    kind: LearnerKind, right: Suspect, whole: Window, row: int, other: tuple[Parameters, Trace] | None
-) -> str | None:
+    kind: LearnerKind, right: Suspect, whole: Window, row: int, other: tuple[Parameters, Trace] | None, place: Place
+) -> Cause | None:
     """Faults that concern late losses have no number to fit, so a single wrong row can show one."""
     window = _with_lead_in(whole, row)
     rows_cut = len(whole.trace) - len(window.trace)
@@ -97,9 +103,10 @@ def _of_delayed(
         if is_short and window.wrong_steps(right).sum() >= ENOUGH:
             general = _suspects(kind, right, window)
             yield from (suspect for suspect in general if _explains_too(suspect, right, other, whole.accuracy))
-        yield from late.miscounts_some(window, right, whole.first_round + rows_cut)
+        yield from late.miscounts_some(window, right, lambda row: place(whole.first_round + rows_cut + row))
 
-    return next((suspect.text for suspect in candidates() if window.explained_by(suspect)), None)
+    found = next(filter(window.explained_by, candidates()), None)
+    return Cause(found.text, is_of_timing=found.is_of_timing) if found else None
 
 
 def _with_lead_in(whole: Window, row: int) -> Window:

@@ -45,6 +45,7 @@ class Suspect:
     parameters: Parameters
     retimed: Callable[[Trace], Trace] = lambda trace: trace
     """The trace as such a subject sees it, if its timing differs."""
+    is_of_timing: bool = False
 
 
 @dataclass(frozen=True)

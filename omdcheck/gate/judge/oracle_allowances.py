@@ -39,6 +39,9 @@ DEAF = 1e-3
 JUMP = 0.5
 """A probability that a nudge moves by this share of itself has jumped, as at a tie. That says nothing of a rate."""
 
+LEAP = 2
+"""A subject has leapt if one round moved it this many times as far as the oracle. While they agree, the ratio is 1."""
+
 
 def carried(accuracy: Accuracy) -> float:
     """The relative error that one round may leave in the state of right code."""

@@ -5,7 +5,7 @@ it. The subject must not be blamed for that. It cannot happen while η times the
 weight gives itself away by being deaf: a nudge to its arm's losses no longer moves the distribution.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +25,7 @@ class OracleRun:
     """An oracle's run up to the row that is in question, and the means to play it again."""
 
     feedback: Trace
-    """The subject's trace, for its arms and losses."""
+    """The subject's trace, up to the same row."""
     p: Array
     spread: Array
     """How far the nudged copies were from `p`."""
@@ -38,15 +38,28 @@ class OracleRun:
     """The most that a loss or a reward can be."""
     accuracy: Accuracy
 
-    def is_sound(self, arms: Iterable[int]) -> bool:
+    def is_sound(self, arms: list[int]) -> bool:
         """Whether the weights of these arms still have their digits in the last row."""
         rate = self._rate()
         at_risk = rate * self.scale * self._largest_totals() > allowances.safe_exponent(self.accuracy)
-        if not at_risk.any():
+        if not at_risk.any() or self._subject_leapt(arms):
             return True
         first_at_risk = int(at_risk.argmax())
         least = allowances.DEAF * min(rate * self.scale, 1) * float(allowances.nudge(self.accuracy, np.zeros(1))[0])
         return all(self._has_its_digits(arm, first_at_risk, least) for arm in arms)
+
+    def _subject_leapt(self, arms: list[int]) -> bool:
+        """Whether the subject leapt in the last row, as at an overflow that a guard hides, and left a live oracle.
+
+        A weight of the oracle's that is lost moves nothing at all. One that comes back too soon moves the oracle first.
+        """
+        subject = self.feedback.p
+        if subject.ndim == 1 or len(subject) < 2:
+            return False
+        leap, oracles_step = abs(subject[-1] - subject[-2]).max(), abs(self.p[-1] - self.p[-2]).max()
+        if not leap > allowances.LEAP * oracles_step:
+            return False
+        return all(self._responds(arm, len(self.p), self.accuracy.rounding(1))[-1] for arm in arms)
 
     def _has_its_digits(self, arm: int, first_at_risk: int, least_response: float) -> bool:
         """A sound weight can be deaf for a while, when it is too small to show. It then still has to remember."""

@@ -10,8 +10,8 @@ import numpy as np
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.finding import Case, Finding, Listing
+from omdcheck.gate.checks.scripts import ScriptMaker
 from omdcheck.gate.feasible import described
-from omdcheck.gate.scripts import ScriptMaker
 from omdcheck.gate.settings import MARGIN, Settings
 from omdcheck.gate.subjects import Run, Script
 from omdcheck.gate.subjects.parameters import checked_parameters, read_delay, read_integer, read_losses, read_number

@@ -17,6 +17,7 @@ from omdcheck.gate.subjects.shape import Driver, MalformedAnswer, Shape, kept_co
 MOST_SAMPLES = 100_000
 """The most draws a round that a stored case may ask for. The gate's own scripts ask for far fewer."""
 
+_REFERENCES = ("omdcheck.f64.", "omdcheck.mp.")
 _SAMPLE_OUTLINE = "def sample(self, rng): ...  # returns an arm, or a pair of the arm and its probability"
 _DELAYED_OUTLINE = "def update(self, arm, loss, probability): ...  # with a delay, it gets the probability of the draw"
 _PROMPT_OUTLINE = "def update(self, arm, loss, probability=None): ...  # it gets a probability only with --set delay"
@@ -53,6 +54,7 @@ class BanditShape(LearnerShape):
             observed.fault,
             record.is_float32,
             samples=_samples(observed),
+            has_own_sampler=observed.has_own_sampler,
             takes_probability=observed.takes_probability,
             loss_vectors=np.reshape(observed.loss_vectors, (-1, p.shape[1])) if script.adversary else None,
         )
@@ -69,7 +71,9 @@ class BanditShape(LearnerShape):
         stored: dict[str, Any] = {"own_draws": True} if script.own_draws else {"arms": np.asarray(script.arms).tolist()}
         stored["losses"] = script.rows.tolist()
         if script.samples:
-            stored |= {"samples": script.samples, "seed": script.seed}
+            stored["samples"] = script.samples
+        if script.samples_from:
+            stored["samples_from"] = script.samples_from
         return stored
 
     def _restore(self, stored: Mapping[str, Any]) -> Script:
@@ -77,10 +81,10 @@ class BanditShape(LearnerShape):
         script = self._restore_rounds(stored, has_every_loss=own_draws)
         arms = None if own_draws else stored_integers(stored, "arms", script.parameters["d"] - 1)
         samples = int(stored.get("samples", 0))
-        seed = int(stored.get("seed", 0))
-        if not (0 <= samples <= MOST_SAMPLES and seed >= 0):
-            raise ValueError("samples or seed is out of range")
-        return replace(script, arms=arms, samples=samples, seed=seed, own_draws=own_draws)
+        samples_from = int(stored.get("samples_from", 0))
+        if not (0 <= samples <= MOST_SAMPLES and samples_from >= 0):
+            raise ValueError("samples or samples_from is out of range")
+        return replace(script, arms=arms, samples=samples, samples_from=samples_from, own_draws=own_draws)
 
 
 def _samples(observed: Observations) -> Samples | None:
@@ -132,7 +136,7 @@ class _BanditDriver(LearnerDriver):
         self.record.arms[row] = arm
         self.record.losses[row] = loss
         # A script that samples is of no use without a sampler.
-        return not self.script.samples or self.take_samples(learner)
+        return not self.script.samples or row < self.script.samples_from or self.take_samples(learner)
 
     def _arm(self, row: int, p: Array) -> int:
         if isinstance(self.script.arms, np.ndarray):
@@ -161,12 +165,13 @@ class _BanditDriver(LearnerDriver):
 
     def take_samples(self, learner: Any) -> bool:
         """Draw as often as the script says. Returns whether the learner has a sampler."""
-        if not self.has_sampler(learner):
+        if not (self.observed.draws or self.has_sampler(learner)):
             return False
         try:
             self.observed.draws.append([self.draw(learner) for _ in range(self.script.samples)])
         except NotImplementedError:
             return False
+        self.observed.has_own_sampler = not str(getattr(learner.sample, "__module__", "")).startswith(_REFERENCES)
         return True
 
     def has_sampler(self, learner: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,7 @@ class _FunctionDriver(Driver):
         originals = self.script.rows
         vectors = [row.copy() for row in originals]
         self.record.begin_call(Call.FUNCTION)
-        answer = self.call_subject(self.shape.call(vectors, self.script.parameters))
+        answer = self.call_subject(partial(self.shape.call, vectors), self.script.parameters)
         self.observed.result = self.numbers(answer, self.shape.result_shape(self.script.parameters["d"]))
         if any(given.tobytes() != original.tobytes() for given, original in zip(vectors, originals)):
             self.observed.changed_row = 0

@@ -1,5 +1,6 @@
 """What bandits and learners with full information have in common: rounds, delays and other instances."""
 
+import pickle
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,8 +12,8 @@ from omdcheck.catalog import LearnerKind
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.subjects.parameters import LARGEST_LOSS, LONGEST_DELAY, checked_parameters
 from omdcheck.gate.subjects.record import Call
-from omdcheck.gate.subjects.script import MOST_CELLS, RAREST, Integers, Parameters, Script
-from omdcheck.gate.subjects.shape import Arguments, Driver, Shape, keywords, stored_array
+from omdcheck.gate.subjects.script import MOST_CELLS, RAREST, ROUNDS_BETWEEN_PICKLES, Integers, Parameters, Script
+from omdcheck.gate.subjects.shape import Arguments, Driver, Shape, keywords, stored_array, summary
 
 
 class LearnerShape(Shape):
@@ -127,6 +128,8 @@ class LearnerDriver(Driver):
         order = order_of_feedback(script, len(script.rows))
         for row in range(len(script.rows)):
             self.record.begin_row(row)
+            if script.pickled and row and row % ROUNDS_BETWEEN_PICKLES == 0:
+                learner = self._pickled_copy(learner)
             p = self.ask_distribution(learner)
             if not RAREST <= p[p.argmax()] < np.inf:  # The argmax is a NaN, if there is one.
                 return
@@ -145,7 +148,7 @@ class LearnerDriver(Driver):
 
     def build(self, parameters: Parameters) -> Any:
         self.record.begin_call(Call.CONSTRUCTOR)
-        learner = self.call_subject(self.shape.call(parameters))
+        learner = self.call_subject(self.shape.call, parameters)
         self.require(getattr(learner, "probabilities", None), "probabilities", ((), {}))
         self.require_update(getattr(learner, "update", None))
         return learner
@@ -178,6 +181,14 @@ class LearnerDriver(Driver):
     @abstractmethod
     def update_twin(self, twin: Any, row: int, p: Any) -> None:
         """Give another instance feedback that differs from the learner's."""
+
+    def _pickled_copy(self, learner: Any) -> Any:
+        """Or else the learner itself, since nothing obliges it to be picklable."""
+        try:
+            return pickle.loads(pickle.dumps(learner))
+        except Exception as error:
+            self.observed.why_not_pickled = summary(error)
+            return learner
 
     def _first_twin(self) -> list[Any]:
         """One other instance has already learned something when the learner is built."""

@@ -46,9 +46,9 @@ def read_ranges(shape: Shape, given: Mapping[str, object]) -> Ranges:
 
 
 def checked_parameters(shape: Shape, stored: Mapping[str, object]) -> Parameters:
-    """One value for `d` and for each parameter, from a stored case."""
+    """The value of `d` and of some parameters, from a stored case."""
     if shape.kind:
-        return shape.kind.checked(stored)
+        return {name: shape.kind.value(name, value) for name, value in stored.items()}
     if not all(name.isidentifier() and isinstance(value, Value) for name, value in stored.items()):
         raise UsageError("A parameter must have a name, and be a number, true, false or text.")
     return {**stored, "d": read_integer("d", stored["d"], 2, MOST_ARMS)}

@@ -8,15 +8,28 @@ from numpy.typing import NDArray
 
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.catalog.laws.trace import Trace
+from omdcheck.loading import UsageError
 
 Integers = NDArray[np.int64]
 Parameters = dict[str, Any]
-"""`d`, and each parameter by its name. A value is a number, a truth value or text."""
+"""`d`, and each parameter by its name. A value is a number, a truth value or text.
+
+A parameter that is left out keeps the subject's own default.
+"""
 
 RAREST = 1e-6
 """No arm less likely than this is fed to a subject. In real use such a draw comes once in a million rounds."""
 MOST_CELLS = 2_000_000
 """The most rounds times arms in one run. The judge needs about 400 bytes for each."""
+ROUNDS_BETWEEN_PICKLES = 7
+"""It is a prime, so that a copy is made at every point of a batch whose size is a round number."""
+
+
+class WrongCall(UsageError):
+    """The code does not take the arguments that it was to be called with. `args` has the fault, and any advice."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
 
 
 class Adversary(Protocol):
@@ -64,7 +77,8 @@ class Script:
     twin: Parameters | None = None
     """The parameters of other instances, which run at the same time."""
     samples: int = 0
-    """How often `sample` is called after each call of `probabilities`."""
+    """How often `sample` is called after each call of `probabilities`, from the row `samples_from` on."""
+    samples_from: int = 0
     delays: Integers | None = None
     """The feedback of round r is given after the draw of round r + delays[r]."""
     feedback_order: Array | None = None
@@ -75,6 +89,8 @@ class Script:
     """If given, it chooses the losses, and `rows` only tells how many rounds there are."""
     own_draws: bool = False
     """Whether a bandit's `sample` picks the arms. Then `probabilities` is called only once, at the very end."""
+    pickled: bool = False
+    """Whether the learner is replaced by a pickled copy of itself, every `ROUNDS_BETWEEN_PICKLES` rounds."""
 
     def __getitem__(self, rounds: slice | NDArray[Any]) -> "Script":
         """The same script with only some of its rounds."""
@@ -87,13 +103,16 @@ class Script:
 class Fault:
     """A call that gave no usable answer."""
 
-    how: Literal["raised", "hung", "died", "returned"]
+    how: Literal["raised", "failed", "hung", "died", "returned"]
+    """A program that broke the protocol has "failed"."""
     what: str
     """The exception, the cause of death, or what was returned."""
     listing: str = ""
     """A traceback, or the end of standard error."""
     call: str = ""
     row: int = 0
+    exception: str = ""
+    """The name of the class of what was raised."""
 
     @property
     def ends_worker(self) -> bool:
@@ -135,3 +154,9 @@ class Run:
     """Whether a bandit's `update` has a parameter named `probability`."""
     loss_vectors: Array | None = None
     """What the script's adversary chose, with a row for each round."""
+    optional: tuple[str, ...] = ()
+    """The parameters of the script without which the subject could have been called."""
+    has_own_sampler: bool = False
+    """Whether it gave samples, by code that is not one of omdcheck's references."""
+    why_not_pickled: str | None = None
+    """The exception, if the script asked for a pickled copy and there was none to be had."""

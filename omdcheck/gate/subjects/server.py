@@ -7,16 +7,13 @@ from multiprocessing.connection import Connection
 from types import FrameType
 
 from omdcheck.gate.subjects.record import Observations, SharedRecord
+from omdcheck.gate.subjects.shape import Hung
 from omdcheck.gate.subjects.shapes import shape_of
 from omdcheck.loading import UsageError
 
 
-class Hung(BaseException):
-    """Raised inside the subject when the gate stops waiting, to show where it was."""
-
-
 def serve(channel: int, record_file: int) -> None:
-    """Answer the gate until it hangs up. Each answer is `Observations`, or the message of a `UsageError`."""
+    """Answer the gate until it hangs up. Each answer is `Observations`, or a `UsageError`."""
     faulthandler.enable()
     signal.signal(signal.SIGALRM, _give_up)
     gate = Connection(channel)
@@ -31,7 +28,7 @@ def serve(channel: int, record_file: int) -> None:
             record = SharedRecord(record_file, script)
             gate.send(shape.driver(loaded, script, record).play())
     except UsageError as error:
-        gate.send(str(error))
+        gate.send(error)
 
 
 def _give_up(number: int, frame: FrameType | None) -> None:

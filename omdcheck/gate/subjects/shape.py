@@ -6,6 +6,8 @@ import reprlib
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar, Literal, NoReturn
 
 import numpy as np
@@ -13,8 +15,10 @@ import numpy as np
 from omdcheck import loading
 from omdcheck.catalog import FunctionKind, LearnerKind
 from omdcheck.catalog.laws.interval import Array
+from omdcheck.finding import MalformedCase
+from omdcheck.gate.subjects.process import ProgramError
 from omdcheck.gate.subjects.record import Observations, SharedRecord
-from omdcheck.gate.subjects.script import Fault, Parameters, Run, Script
+from omdcheck.gate.subjects.script import Fault, Parameters, Run, Script, WrongCall
 from omdcheck.loading import UsageError
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -22,6 +26,7 @@ Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 LONGEST_SUMMARY = 400
 """Characters of an exception that a message quotes. The traceback has the rest."""
+_OWN_FOLDER = str(Path(__file__).parent)
 
 
 class Shape(ABC):
@@ -74,8 +79,10 @@ class Shape(ABC):
         """The script of a stored case. A case may come from someone else, so all of it is checked."""
         try:
             return self._restore(stored)
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise UsageError(f"The input of this case is malformed: {error!r}") from error
+        except KeyError as error:
+            raise MalformedCase(f"{error} is missing.") from error
+        except (TypeError, ValueError, AttributeError, OverflowError) as error:
+            raise MalformedCase(f"{error}.") from error
 
     @abstractmethod
     def _restore(self, stored: Mapping[str, Any]) -> Script: ...
@@ -120,6 +127,15 @@ def signature(function: Callable[..., Any]) -> inspect.Signature | None:
         return None
 
 
+def summary(error: BaseException) -> str:
+    """The class of an exception, and the first line of its message."""
+    return traceback.format_exception_only(error)[0].strip().partition("\n")[0][:LONGEST_SUMMARY]
+
+
+class Hung(BaseException):
+    """Raised inside the subject when the gate stops waiting, to show where it was."""
+
+
 class MalformedAnswer(Exception):
     """The subject returned something that cannot be read as an answer."""
 
@@ -148,26 +164,49 @@ class Driver(ABC):
             raise
         except MalformedAnswer as error:
             self.observed.fault = Fault("returned", str(error))
+        except ProgramError as error:
+            what, _, last_words = str(error).partition("\n")
+            self.observed.fault = Fault("failed", what, last_words)
+        except Hung as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            users = [frame for frame in frames if not frame.filename.startswith(_OWN_FOLDER)]
+            listing = "".join([*traceback.format_list(users), *getattr(error, "__notes__", ())])
+            self.observed.fault = Fault("hung", "", listing.rstrip())
         except BaseException as error:
-            summary = traceback.format_exception_only(error)[0].strip().partition("\n")[0]
-            summary = summary.removeprefix("omdcheck.gate.subjects.process.")
-            self.observed.fault = Fault("raised", summary[:LONGEST_SUMMARY], loading.users_traceback(error))
+            listing = loading.users_traceback(error)
+            self.observed.fault = Fault("raised", summary(error), listing, exception=type(error).__name__)
         return self.observed
 
     @abstractmethod
     def make_calls(self) -> None: ...
 
-    def call_subject(self, arguments: Arguments) -> Any:
-        """Call the class or the function itself."""
-        positional, named = arguments
-        self.require(self.subject, "The subject", arguments)
+    def call_subject(self, call: Callable[[Parameters], Arguments], parameters: Parameters) -> Any:
+        """Call the class or the function itself. `call` gives the arguments for some parameters."""
+        arguments = positional, named = call(parameters)
+        self.require(self.subject, "It", arguments)
+        self.observed.optional = self._optional(call, parameters)
         try:
             return self.subject(*positional, **named)
         except TypeError as error:
             # A subject with **kwargs binds any name, and refuses it only when it passes it on.
             if any(f"unexpected keyword argument {name!r}" in str(error) for name in named):
-                self._refuse("The subject", arguments, error, self.shape.adapter)
+                self._refuse("It", arguments, error, self.shape.adapter)
             raise
+
+    def _optional(self, call: Callable[[Parameters], Arguments], parameters: Parameters) -> tuple[str, ...]:
+        """The parameters that can all be left out. The last goes first, since a kind passes them by position."""
+        accepted = signature(self.subject)
+        if accepted is None:
+            return ()
+        kind = self.shape.kind
+        names = [parameter.name for parameter in kind.parameters] if kind else list(keywords(parameters))
+        left_out: tuple[str, ...] = ()
+        for name in reversed(names):
+            positional, named = call({key: value for key, value in parameters.items() if key not in (name, *left_out)})
+            with suppress(TypeError):
+                accepted.bind(*positional, **named)
+                left_out += (name,)
+        return left_out
 
     def require(self, function: Any, name: str, arguments: Arguments, outline: str | None = None) -> None:
         """An adapter of the wrong shape is a mistake in usage, and no finding about the algorithm."""
@@ -186,9 +225,9 @@ class Driver(ABC):
         given = "1 argument" if len(positional) == 1 else f"{len(positional)} arguments"
         if named:
             given += " and " + ", ".join(f"{keyword}=" for keyword in named)
-        raise UsageError(
-            f"{name} cannot be called with {given}: {error}. A subject of kind {self.shape.name} has this shape:\n\n"
-            + outline
+        raise WrongCall(
+            f"{name} cannot be called with {given}: {error}.",
+            f"Code of kind {self.shape.name} has this shape:\n\n{outline}",
         ) from None
 
     def numbers(self, answer: object, shape: tuple[int, ...] | None) -> Array:

@@ -1,5 +1,6 @@
 """The code under test, in a form that a new process can load."""
 
+import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -38,7 +39,7 @@ class Subject:
         if self.is_command:
             return program.load(source, kind)
         if self.pickled is None:
-            return loading.load(source)
+            return self.root.load(source) if self.root else loading.load(source)
         try:
             return pickle.loads(self.pickled)
         except Exception as error:
@@ -46,9 +47,13 @@ class Subject:
 
 
 def named(source: str) -> Subject:
-    """The subject `FILE.py:NAME` or `module:NAME`."""
+    """The subject `FILE.py:NAME` or `module:NAME`. A link is kept, since it may lead elsewhere in a revision."""
     where, name = loading.split(source)
-    return Subject(f"{loading.portable(where)}:{name}" if where.endswith(".py") else source)
+    if not where.endswith(".py"):
+        return Subject(source)
+    path = Path(os.path.abspath(where))
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return Subject(f"{shown.as_posix()}:{name}")
 
 
 def of(thing: str | Callable[..., Any]) -> Subject:

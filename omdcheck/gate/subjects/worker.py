@@ -75,7 +75,8 @@ class Worker:
         observed = self._ask(script, self._patience(), record)
         if observed.fault:
             observed.fault = replace(observed.fault, call=record.last_call.label, row=record.current_row)
-        return self.shape.read(script, record, observed)
+        run = self.shape.read(script, record, observed)
+        return replace(run, optional=observed.optional, why_not_pickled=observed.why_not_pickled)
 
     def stop(self) -> None:
         """End the process and all that it started. The next script gets a new one."""
@@ -119,7 +120,8 @@ class Worker:
                 stderr=subprocess.PIPE,
                 pass_fds=descriptors,
                 start_new_session=True,
-                env={**os.environ, reaper.MARK: mark, _SOURCE_MARK: self.subject.source},
+                # With one hash seed, a set of strings has the same order in every worker.
+                env={**os.environ, "PYTHONHASHSEED": "0", reaper.MARK: mark, _SOURCE_MARK: self.subject.source},
             )
         cleanup.enter_context(self._process)
         cleanup.callback(reaper.reap, self._process.pid, mark)
@@ -150,9 +152,9 @@ class Worker:
 
     def _receive(self) -> Observations:
         answer = self._channel.recv()
-        if isinstance(answer, str):
+        if isinstance(answer, UsageError):
             self.stop()
-            raise UsageError(answer)
+            raise answer
         return answer
 
     def _death(self) -> Fault:

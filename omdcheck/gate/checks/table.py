@@ -4,14 +4,18 @@ from dataclasses import dataclass
 
 from omdcheck.catalog import FunctionKind, LearnerKind
 from omdcheck.catalog.laws.allowances import FALSE_ALARM
-from omdcheck.gate import scenarios
-from omdcheck.gate.rules import behaviour, formula, sampling, validity
-from omdcheck.gate.scripts import Scenario
+from omdcheck.gate.checks import behaviour, calls, change, formula, sampling, scenarios, validity
+from omdcheck.gate.checks.scripts import Scenario
 from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Shape, Subject
-from omdcheck.gate.trial import FINITE, NONNEGATIVE, SAMPLING, SUM, Rule
+from omdcheck.gate.trial import FINITE, NONNEGATIVE, SAMPLING, SUM, Rule, Ruling, Trial, apply
 
+CHANGE = "change"
+"""The group of the checks against an oracle."""
+BEHAVIOUR = "change.behaviour"
+FEASIBLE = "validity.feasible"
 INDEPENDENT = "validity.independent"
+PICKLE = "validity.pickle"
 OWN_DRAWS = "validity.own-draws"
 SYMMETRY = "behaviour.symmetry"
 LEARNING = "behaviour.learning"
@@ -23,6 +27,7 @@ _WHEN = {
     scenarios.EXACT_LOSSES: "for losses at the very ends of their range",
     scenarios.LONG_TUNED_RUN: "through a long run at a tuned rate",
     scenarios.LONG_FAST_RUN: "through a long run at a high rate",
+    scenarios.MANY_ARMS_RUN: "through a long run with many arms",
     scenarios.REVERSAL: "when an arm comes back from far behind",
     scenarios.UNLIKELY_ARMS: "when unlikely arms are drawn",
     scenarios.OFFSETS: "when all the totals grow large together",
@@ -43,10 +48,12 @@ class Check:
     """False where a smaller run would not show the same thing."""
     one_run_per_d: bool = False
     """Whether it is enough that one run passes at each d. Otherwise every run must."""
-    only_warns: bool = False
-    """Whether a failure counts only under `--strict`."""
     skips_crashes: bool = False
     """Whether the inputs may be outside the subject's domain, so that a crash says nothing."""
+
+    def judge(self, trial: Trial) -> Ruling:
+        """In a comparison, only the oracle can tell whether a breakdown is the subject's fault."""
+        return self.rule(trial) if self.id == BEHAVIOUR else apply(self.rule, trial)
 
     @property
     def group(self) -> str:
@@ -63,18 +70,29 @@ def group_of(id: str) -> str:
 
 
 def every_check(shape: Shape) -> list[Check]:
-    """In the order in which they run."""
+    """In the order in which they run. The comparison is first, so that an oracle's faults are found at once."""
     if isinstance(shape.kind, LearnerKind):
-        return _of_learner_kind(shape, shape.kind)
-    if isinstance(shape.kind, FunctionKind):
-        return _of_function_kind(shape, shape.kind)
-    return _of_any_learner(shape) if shape.feedback else _of_any_function(shape)
+        own = _of_learner_kind(shape, shape.kind)
+    elif isinstance(shape.kind, FunctionKind):
+        own = _of_function_kind(shape, shape.kind)
+    else:
+        own = _of_any_learner(shape) if shape.feedback else _of_any_function(shape)
+    runs = scenarios.compared_runs(shape) if shape.feedback else (*calls.families(shape), calls.own_defaults(shape))
+    statement = "The subject gives what the oracle gives, but for what rounding explains."
+    return [Check(BEHAVIOUR, statement, change.agrees, runs), *own]
+
+
+def first_scenario(shape: Shape) -> Scenario:
+    """The plainest runs for this shape."""
+    return scenarios.PROBE if shape.feedback else calls.families(shape)[0]
 
 
 def why_not_made(check: Check, subject: Subject, settings: Settings) -> str | None:
     """The reason to skip a check that can be told before any run."""
     if check.id == OWN_DRAWS and subject.is_command:
         return "The protocol promises a program a request for its probabilities before each update."
+    if check.id == PICKLE and subject.is_command:
+        return "A program cannot be pickled."
     if check.id == OWN_DRAWS and settings.delay:
         return "With a delay, update() needs the probability of each draw, so probabilities() is called in each round."
     if check.id == SYMMETRY and not settings.symmetric:
@@ -104,7 +122,7 @@ def _of_learner_kind(shape: Shape, kind: LearnerKind) -> list[Check]:
             runs = (*ordinary, scenarios.ADVERSARIES)
             reason = "The inequality needs losses that are not negative."
             checks.append(Check(f"guarantee.{name}", statement, rule, runs, reason))
-    return checks + [follows_formula(scenario) for scenario in scenarios.extreme_runs(shape)]
+    return [*checks, *map(follows_formula, scenarios.extreme_runs(shape))]
 
 
 def _of_any_learner(shape: Shape) -> list[Check]:
@@ -132,8 +150,8 @@ def _of_any_learner(shape: Shape) -> list[Check]:
 
 
 def _of_function_kind(shape: Shape, kind: FunctionKind) -> list[Check]:
-    checks = _validity(shape, (scenarios.first_scenario(shape),))
-    for scenario in scenarios.function_calls(shape):
+    checks = [*_validity(shape, (first_scenario(shape),)), _feasible(calls.families(shape))]
+    for scenario in calls.families(shape):
         group = "conformance" if scenario.name in kind.ordinary else "extremes"
         checks.append(Check(f"{group}.{scenario.name}", f"{kind.statement}.", formula.follows_formula, (scenario,)))
     return checks
@@ -141,7 +159,8 @@ def _of_function_kind(shape: Shape, kind: FunctionKind) -> list[Check]:
 
 def _of_any_function(shape: Shape) -> list[Check]:
     """Only an oracle can tell which inputs the function should take, and so whether a NaN or a crash is a fault."""
-    return [_leaves_arguments(scenarios.function_calls(shape), skips_crashes=True)]
+    runs = calls.families(shape)
+    return [_leaves_arguments(runs, skips_crashes=True), _feasible(runs, skips_crashes=True)]
 
 
 def _validity(shape: Shape, runs: tuple[Scenario, ...]) -> list[Check]:
@@ -159,11 +178,22 @@ def _leaves_arguments(runs: tuple[Scenario, ...], skips_crashes: bool = False) -
     return Check("validity.arguments", statement, validity.leaves_arguments, runs, skips_crashes=skips_crashes)
 
 
+def _feasible(runs: tuple[Scenario, ...], skips_crashes: bool = False) -> Check:
+    return Check(
+        FEASIBLE, "Every point lies in the stated set.", validity.is_feasible, runs, skips_crashes=skips_crashes
+    )
+
+
 def _learner_validity(shape: Shape, runs: tuple[Scenario, ...]) -> list[Check]:
-    statement = "An instance is not affected by others."
+    independent = "An instance is not affected by others."
+    pickled = "A pickled copy goes on as the learner itself does."
     checks = [
-        *_validity(shape, runs),
-        Check(INDEPENDENT, statement, validity.independent, (scenarios.PROBE,), shrinks=False),
+        *_validity(shape, (*runs, scenarios.OWN_DEFAULTS)),
+        _feasible((*runs, *scenarios.extreme_runs(shape))),
+        Check(INDEPENDENT, independent, validity.independent, (scenarios.PROBE,), shrinks=False),
+        Check(
+            PICKLE, pickled, validity.survives_pickling, (scenarios.PICKLED,), "No run was long enough.", shrinks=False
+        ),
     ]
     if shape.feedback != "bandit":
         return checks
@@ -183,7 +213,5 @@ def _learner_validity(shape: Shape, runs: tuple[Scenario, ...]) -> list[Check]:
         (scenarios.OWN_DRAWS,),
         _NO_SAMPLER,
         shrinks=False,
-        # An adapter for a kind with a formula may rely on the order of calls that the other checks keep.
-        only_warns=shape.kind is not None,
     )
     return [*checks, reported, own_draws]

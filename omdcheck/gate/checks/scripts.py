@@ -10,7 +10,7 @@ from omdcheck.catalog import LearnerKind
 from omdcheck.catalog.laws.allowances import Accuracy
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.settings import Settings, between
-from omdcheck.gate.subjects.script import MOST_CELLS, Integers, LeastLikelyArm, Parameters, Script
+from omdcheck.gate.subjects.script import MOST_CELLS, Integers, LeastLikelyArm, Parameters, Run, Script
 
 ORDINARY_EXPONENT = 150
 """In an ordinary run, η times the total loss stays under this, so that weights stay in range without rescaling."""
@@ -35,6 +35,10 @@ class ScriptMaker:
     settings: Settings
     rng: np.random.Generator
     accuracy: Accuracy
+    play: Callable[[Script], Run] | None = None
+    """Plays a script on the subject, for a scenario that depends on what the subject does."""
+    optional: tuple[str, ...] = ()
+    """The parameters for which the subject has defaults of its own."""
 
     @property
     def learner(self) -> LearnerKind | None:
@@ -46,8 +50,13 @@ class ScriptMaker:
         """Such a rate falls with time, so more rounds are needed to see a fault."""
         return self.learner is not None and not self.learner.has_fixed_rate
 
-    def typical_parameters(self, d: int) -> Parameters:
+    def typical_parameters(self, d: float) -> Parameters:
         return self.settings.parameters(d=d)
+
+    def own_defaults(self, d: int) -> list[Parameters]:
+        """Typical parameters without those that have defaults, if there are any such."""
+        required = {name: value for name, value in self.typical_parameters(d).items() if name not in self.optional}
+        return [required] if self.optional else []
 
     def random_parameters(self, d: int) -> Parameters:
         wanted = {}

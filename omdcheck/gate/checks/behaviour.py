@@ -5,17 +5,17 @@ import numpy as np
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.catalog.laws.outcome import Outcome
 from omdcheck.catalog.laws.trace import Trace
-from omdcheck.gate.trial import Failure, Result, Trial
+from omdcheck.gate.trial import Failure, Ruling, Trial
 
 NOT_UNIFORM = "The subject does not start from the uniform distribution, so no two arms are known to start alike."
 
 
-def symmetric(trial: Trial) -> Result:
+def symmetric(trial: Trial) -> Ruling:
     """Two arms are treated alike while they have had the same losses, or, for a bandit, while neither was drawn."""
     trace = trial.run.trace
     d = trace.p.shape[1]
     if not np.allclose(trace.p[0], 1 / d, rtol=trial.accuracy.of_twins(1), atol=0):
-        return Result(Outcome(unjudged=NOT_UNIFORM))
+        return Ruling(Outcome(unjudged=NOT_UNIFORM))
     how = "Both have had the same losses" if trace.arms is None else "Neither has been drawn"
     histories = _histories(trace)
     compared = 0
@@ -35,8 +35,8 @@ def symmetric(trial: Trial) -> Result:
                 f"{trial.about(row, int(peers[arm]))}, and that of arm {arm} is {float(p[arm])!r}. {how}. "
                 "If the learner breaks ties by index on purpose, set symmetric=false."
             )
-            return Result(Outcome(compared), Failure(message, row, row))
-    return Result(Outcome(compared))
+            return Ruling(Outcome(compared), Failure(message, row, row))
+    return Ruling(Outcome(compared))
 
 
 def _histories(trace: Trace) -> Array:
@@ -46,23 +46,23 @@ def _histories(trace: Trace) -> Array:
     return (trace.arms[:, None] == np.arange(trace.p.shape[1])).astype(float)
 
 
-def learns(trial: Trial) -> Result:
+def learns(trial: Trial) -> Ruling:
     """The best arm is on average likelier in the second half of the run than at first, by more than rounding."""
     if trial.breakdown():
-        return Result(Outcome())
+        return Ruling(Outcome())
     trace = trial.run.trace
     rounds, d = len(trace) - 1, trace.p.shape[1]
     best = _best_arm(trace[:rounds])
     start = float(trace.p[0, best])
     rise = float((trace.p[rounds // 2 + 1 :, best] - start).mean()) if rounds else 0.0
     if rise > trial.accuracy.rounding(d * start):
-        return Result(Outcome(rounds))
+        return Ruling(Outcome(rounds))
     message = (
         f"With d = {d}, arm {best} had the least loss in each of {rounds:,} rounds, and every other arm the greatest. "
         f"Its probability began at {start:.6g}, and averaged {start + rise:.6g} in the second half. "
         "No parameters that were tried raised it."
     )
-    return Result(Outcome(rounds), Failure(message, rounds, rounds))
+    return Ruling(Outcome(rounds), Failure(message, rounds, rounds))
 
 
 def _best_arm(trace: Trace) -> int:

@@ -1,4 +1,4 @@
-"""The runs that a subject is put through.
+"""The runs that a learner is put through.
 
 The sizes here are small enough to gate a NumPy learner in seconds. `tests/campaigns/gate.py` measures what they catch.
 A d that is asked for is moved into the user's range, so each scenario reads it back from its parameters.
@@ -10,22 +10,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from omdcheck.catalog import FunctionKind
 from omdcheck.catalog.laws.interval import Array
-from omdcheck.gate.scripts import EXTREME_EXPONENT, Scenario, ScriptMaker
-from omdcheck.gate.subjects import RAREST, Script, Shape
+from omdcheck.gate.checks.scripts import EXTREME_EXPONENT, Scenario, ScriptMaker
+from omdcheck.gate.subjects import RAREST, Run, Script, Shape
 from omdcheck.gate.subjects.script import Integers, LeastLikelyArm, Parameters
 
-SAMPLING_RUNS = 5
-"""How many scripts `sampling` makes. They share one probability of a false alarm."""
+RARE_SHARES = (0.3, 0.1, 0.03)
+"""An arm is rare if its probability is under one of these shares of 1/d."""
+RARE_DRAWS = 80
+"""How many draws of rare arms to expect. Chernoff's bound fails a sampler that makes none once 30 are expected."""
+SAMPLING_RUNS = 6 + len(RARE_SHARES)
+"""The most scripts that `_sampling` makes. They share one probability of a false alarm."""
 OWN_DRAW_RUNS = ((2, 4), (3, 4), (3, 40), (3, 400))
 """The arms and the rounds of each run in which a bandit draws for itself."""
 MOST_ARMS_TO_LEARN = 10
 """With more arms than this, a right learner may explore for longer than any run of ours."""
 ROUNDS_TO_LEARN = 100
 """The shortest run in which to expect learning. Uniform draws of 10 arms miss the best one with probability 3e-5."""
-SMALL_CALLS = 50
-"""How many inputs of each family a function gets at a small d. It also gets one at each of `ScriptMaker.sizes`."""
+MANY_ARMS = (64, math.inf)
+"""The sizes at which runs are as long as they may be."""
+MOST_JUDGED_CELLS = 800_000
+"""Rounds times arms of such a run, if each update is held to a formula. That takes about a second."""
+LONGER_ROUNDS = 700
+"""Long enough for a learner to settle on one arm and then on another, and to pass a round number such as 500."""
 
 
 def all_lose_but(best: Integers, d: int) -> Array:
@@ -89,7 +96,19 @@ def _adversaries(maker: ScriptMaker) -> Iterator[Script]:
         yield maker.script(parameters, shares)
 
 
+def _own_defaults(maker: ScriptMaker) -> Iterator[Script]:
+    for d in (3, 10):
+        for parameters in maker.own_defaults(d):
+            yield maker.script(parameters, maker.rng.random((maker.allowed_rounds(parameters, 40), parameters["d"])))
+
+
+def _pickled(maker: ScriptMaker) -> Iterator[Script]:
+    return (replace(script, pickled=True) for script in _probe(maker))
+
+
 PROBE = Scenario("probe", _probe)
+OWN_DEFAULTS = Scenario("own-defaults", _own_defaults)
+PICKLED = Scenario("pickled", _pickled)
 PARAMETERS = Scenario("conformance.parameters", _parameters)
 DIMENSIONS = Scenario("conformance.dimensions", _dimensions)
 EXACT_LOSSES = Scenario("conformance.exact-losses", _exact_losses)
@@ -104,9 +123,23 @@ ORDINARY_RUNS = (PROBE, PARAMETERS, DIMENSIONS, EXACT_LOSSES)
 
 def _long_fast_run(maker: ScriptMaker) -> Iterator[Script]:
     for parameters, rounds in maker.extremes(3, lengths=None):
-        d = parameters["d"]
-        loses = maker.rng.random((rounds, d)) < np.linspace(0.3, 0.7, d)
-        yield maker.script(parameters, loses.astype(float))
+        yield maker.script(parameters, _coin_flips(maker, parameters, rounds))
+    for parameters in maker.own_defaults(3):
+        yield maker.script(parameters, _coin_flips(maker, parameters, maker.allowed_rounds(parameters, math.inf)))
+
+
+def _many_arms(maker: ScriptMaker) -> Iterator[Script]:
+    for d in dict.fromkeys(maker.typical_parameters(wanted)["d"] for wanted in MANY_ARMS):
+        parameters, rounds = next(maker.extremes(d, lengths=None))
+        if maker.learner:
+            rounds = min(rounds, MOST_JUDGED_CELLS // d)
+        yield maker.script(parameters, _coin_flips(maker, parameters, rounds))
+
+
+def _coin_flips(maker: ScriptMaker, parameters: Parameters, rounds: int) -> Array:
+    """Each loss is at one end of the range. The first arm is the best, and the last the worst."""
+    d = parameters["d"]
+    return (maker.rng.random((rounds, d)) < np.linspace(0.3, 0.7, d)).astype(float)
 
 
 def _reversal(maker: ScriptMaker) -> Iterator[Script]:
@@ -158,6 +191,7 @@ def _ties(maker: ScriptMaker) -> Iterator[Script]:
 
 
 LONG_FAST_RUN = Scenario("extremes.long-run", _long_fast_run)
+MANY_ARMS_RUN = Scenario("extremes.many-arms", _many_arms)
 REVERSAL = Scenario("extremes.reversal", _reversal)
 UNLIKELY_ARMS = Scenario("extremes.unlikely-arms", _unlikely_arms)
 OFFSETS = Scenario("extremes.offsets", _offsets)
@@ -166,14 +200,20 @@ TIES = Scenario("extremes.ties", _ties)
 
 def extreme_runs(shape: Shape) -> tuple[Scenario, ...]:
     if shape.feedback == "bandit":
-        return LONG_FAST_RUN, REVERSAL, UNLIKELY_ARMS, OFFSETS, TIES
-    return LONG_FAST_RUN, REVERSAL, OFFSETS, TIES
+        return LONG_FAST_RUN, MANY_ARMS_RUN, REVERSAL, UNLIKELY_ARMS, OFFSETS, TIES
+    return LONG_FAST_RUN, MANY_ARMS_RUN, REVERSAL, OFFSETS, TIES
 
 
 # Runs that try a bandit's sampler.
 
 
+def _one_draw(maker: ScriptMaker) -> Iterator[Script]:
+    """It shows whether there is a sampler."""
+    yield replace(maker.script(maker.typical_parameters(2), np.zeros(1), np.zeros(1, np.int64)), samples=1)
+
+
 def _sampling(maker: ScriptMaker) -> Iterator[Script]:
+    assert maker.play is not None
     # Many draws a round. Arm 0 loses and arm 1 wins, so the distribution moves fast from uniform to lopsided.
     scaled = max(maker.settings.rounds // 8, 100)
     for d, rounds, samples in ((3, 12, min(scaled, 1500)), (12, 2, min(scaled, 1000)), (math.inf, 2, 400)):
@@ -184,8 +224,39 @@ def _sampling(maker: ScriptMaker) -> Iterator[Script]:
     # One draw a round, as in real use. At one end of the losses or the other, most learners stay near uniform.
     parameters = maker.typical_parameters(10)
     arms = np.arange(maker.allowed_rounds(parameters, 400)) % parameters["d"]
-    for share in (0.0, 1.0):
-        yield replace(maker.script(parameters, np.full(len(arms), share), arms), samples=1)
+    at_ends = [replace(maker.script(parameters, np.full(len(arms), share), arms), samples=1) for share in (0.0, 1.0)]
+    yield from at_ends
+
+    low, high = map(maker.play, at_ends)
+    if low.samples and high.samples:
+        yield _late_draws(maker, rests_at_low_end=bool(np.ptp(low.trace.p) <= np.ptp(high.trace.p)))
+        yield from _rare_draws(maker, maker.play)
+
+
+def _late_draws(maker: ScriptMaker, rests_at_low_end: bool) -> Script:
+    """One draw in each round of a long run, with losses near the end of their range that moves the learner least.
+
+    The gaps between the arms span many scales. So at any rate some arms stay close to the leader, and others do not.
+    """
+    parameters = maker.tuned_parameters(10, maker.settings.rounds)
+    gaps = np.geomspace(1e-5, 0.1, parameters["d"])
+    shares = np.tile(gaps if rests_at_low_end else 0.9 + gaps, (maker.allowed_rounds(parameters, math.inf), 1))
+    return replace(maker.script(parameters, shares), samples=1)
+
+
+def _rare_draws(maker: ScriptMaker, play: Callable[[Script], Run]) -> Iterator[Script]:
+    """A run with one best arm is played first. Then many draws are made where its rare arms are likeliest in all."""
+    parameters = maker.typical_parameters(30)
+    best = np.zeros(maker.allowed_rounds(parameters, 1500), np.int64)
+    run = play(maker.script(parameters, all_lose_but(best, parameters["d"])))
+    p = np.nan_to_num(run.trace.p[: len(run.played.rows)])
+    for share in RARE_SHARES:
+        rare = (p * (p < share / parameters["d"])).sum(1)
+        most_draws = maker.settings.rounds // 2
+        if most_draws * rare.max(initial=0) >= RARE_DRAWS / 2:
+            row = int(rare.argmax())
+            draws = min(math.ceil(RARE_DRAWS / rare[row]), most_draws)
+            yield replace(run.played[: row + 1], samples=draws, samples_from=row)
 
 
 def _own_draws(maker: ScriptMaker) -> Iterator[Script]:
@@ -198,6 +269,7 @@ def _own_draws(maker: ScriptMaker) -> Iterator[Script]:
         yield replace(maker.script(parameters, shares), own_draws=True, samples=300)
 
 
+ONE_DRAW = Scenario("one-draw", _one_draw)
 SAMPLING = Scenario("sampling", _sampling)
 OWN_DRAWS = Scenario("own-draws", _own_draws)
 
@@ -235,43 +307,37 @@ ALIKE_ARMS = Scenario("alike-arms", _alike_arms)
 ONE_BEST_ARM = Scenario("one-best-arm", _one_best_arm)
 
 
-# Calls of a function.
-
-Vectors = Callable[[ScriptMaker, int], list[Array]]
-
-_ANY_FUNCTION: dict[str, Vectors] = {
-    "values": lambda maker, d: [maker.rng.normal(size=d) * 10 ** maker.rng.uniform(-2, 1)],
-    "positive": lambda maker, d: [maker.rng.random(d) * 10 ** maker.rng.uniform(-2, 1)],
-    "simplex": lambda maker, d: [maker.rng.dirichlet(np.ones(d))],
-}
-"""Inputs for a function with no kind. Its domain is unknown, and these are the three that are usual."""
+# Further runs on which a learner is compared with an oracle.
 
 
-def function_calls(shape: Shape) -> tuple[Scenario, ...]:
-    """A scenario for each family of inputs. The plainest comes first, and is called "values"."""
-    kind = shape.kind
-    if not isinstance(kind, FunctionKind):
-        return tuple(_calls(name, vectors) for name, vectors in _ANY_FUNCTION.items())
-
-    def vectors_of(name: str) -> Vectors:
-        if name in kind.ordinary:
-            return lambda maker, d: kind.ordinary[name](maker.rng, d)
-        return lambda maker, d: kind.extreme[name](maker.rng, d, maker.accuracy)
-
-    return tuple(_calls(name, vectors_of(name)) for name in (*kind.ordinary, *kind.extreme))
+def _leaders(maker: ScriptMaker) -> Iterator[Script]:
+    """One arm is clearly the best, and then another. Some rules, such as restarts, act only on large gaps."""
+    for parameters in (maker.typical_parameters(4), *maker.corners(3)):
+        rounds = maker.allowed_rounds(parameters, LONGER_ROUNDS)
+        shares = maker.rng.uniform(0.4, 1, (rounds, parameters["d"]))
+        shares[: rounds // 2, 0] -= 0.4
+        shares[rounds // 2 :, -1] -= 0.4
+        yield maker.script(parameters, shares)
 
 
-def _calls(name: str, vectors: Vectors) -> Scenario:
-    def generate(maker: ScriptMaker) -> Iterator[Script]:
-        for d in [*maker.rng.integers(2, 9, SMALL_CALLS), *maker.sizes()]:
-            parameters = maker.random_parameters(int(d))
-            drawn = np.array(vectors(maker, parameters["d"]))
-            # A float32 subject gets float32 numbers, so that its own cast is exact.
-            yield Script(parameters, drawn.astype(maker.accuracy.dtype).astype(float))
+def _quiet(maker: ScriptMaker) -> Iterator[Script]:
+    """Small losses, or small rewards, amplify little, so these runs reach late rounds even with a chaotic learner."""
+    longest = maker.settings.rounds
+    runs = [(2, 1500, 0, 0.01), (2, 1500, 0.99, 1), (3, longest, 0, 0.1)]
+    # An importance weight is about d, so with many arms the losses are smaller still.
+    runs += [(d, longest, 0, 0.3 / d) for d in dict.fromkeys(maker.typical_parameters(d)["d"] for d in MANY_ARMS)]
+    for d, rounds, least, most in runs:
+        parameters = maker.tuned_parameters(d, rounds)
+        shares = maker.rng.uniform(least, most, (maker.allowed_rounds(parameters, rounds), parameters["d"]))
+        yield maker.script(parameters, shares)
 
-    return Scenario(name, generate)
+
+LEADERS = Scenario("change.leaders", _leaders)
+QUIET = Scenario("change.quiet", _quiet)
 
 
-def first_scenario(shape: Shape) -> Scenario:
-    """The plainest runs for this shape."""
-    return PROBE if shape.feedback else function_calls(shape)[0]
+def compared_runs(shape: Shape) -> tuple[Scenario, ...]:
+    """Short ones come first, as they are the plainest."""
+    of_bandit = (ONE_DRAW, UNLIKELY_ARMS) if shape.feedback == "bandit" else ()
+    long_runs = LONG_FAST_RUN, REVERSAL, QUIET, MANY_ARMS_RUN
+    return *ORDINARY_RUNS, OWN_DEFAULTS, LEADERS, *of_bandit, *long_runs

@@ -9,10 +9,10 @@ import numpy as np
 
 from omdcheck.catalog.laws.interval import Array, exactly
 from omdcheck.catalog.laws.outcome import Outcome
+from omdcheck.gate.checks.scenarios import OWN_DRAW_RUNS, RARE_SHARES, SAMPLING_RUNS
 from omdcheck.gate.judge.sampling import drawn_as_reported
-from omdcheck.gate.scenarios import OWN_DRAW_RUNS, SAMPLING_RUNS
 from omdcheck.gate.subjects.script import Samples
-from omdcheck.gate.trial import SAMPLING, Failure, Result, Trial
+from omdcheck.gate.trial import SAMPLING, Failure, Ruling, Trial
 
 COMPARABLE_ROUNDS = 4
 """Importance weights amplify rounding. So two runs of a right subject are sure to agree only for a few rounds."""
@@ -20,19 +20,24 @@ _TESTS_OF_A_RUN = 2 * SAMPLING_RUNS
 """Each run has two families of tests, for frequencies and for repeats."""
 
 
-def samples_as_reported(trial: Trial) -> Result:
+def samples_as_reported(trial: Trial) -> Ruling:
     samples = trial.run.samples
     if samples is None:
-        return Result(Outcome())
-    p = trial.run.trace.p[: len(samples.arms)]
+        return Ruling(Outcome())
+    p = sampled_from(trial, samples)
     draws = draws_fit(trial, samples, p)
-    return Result(draws.outcome, wrong_propensity(trial, samples, p) or draws.failure)
+    return Ruling(draws.outcome, wrong_propensity(trial, samples, p) or draws.failure)
 
 
-def draws_fit(trial: Trial, samples: Samples, p: Array) -> Result:
+def sampled_from(trial: Trial, samples: Samples) -> Array:
+    """The distribution of each row of the samples."""
+    return trial.run.trace.p[trial.run.played.samples_from :][: len(samples.arms)]
+
+
+def draws_fit(trial: Trial, samples: Samples, p: Array) -> Ruling:
     """Whether the arms could have been drawn from these distributions."""
     frequencies = _frequencies_fit(trial, samples, p)
-    return Result(frequencies.outcome, frequencies.failure or _too_many_repeats(trial, samples, p))
+    return Ruling(frequencies.outcome, frequencies.failure or _too_many_repeats(trial, samples, p))
 
 
 def wrong_propensity(trial: Trial, samples: Samples, p: Array) -> Failure | None:
@@ -43,41 +48,51 @@ def wrong_propensity(trial: Trial, samples: Samples, p: Array) -> Failure | None
     if not len(wrong):
         return None
     row, draw = wrong[0].tolist()
+    in_run = trial.run.played.samples_from + row
     message = (
-        f"{trial.shape.place(row)}, sample() gave arm {samples.arms[row, draw]} with the propensity "
+        f"{trial.shape.place(in_run)}, sample() gave arm {samples.arms[row, draw]} with the propensity "
         f"{float(samples.propensities[row, draw])!r}, and its reported probability is {float(reported[row, draw])!r}."
     )
-    return Failure(message, row + 1, row)
+    return Failure(message, in_run + 1, in_run)
 
 
-def _frequencies_fit(trial: Trial, samples: Samples, p: Array) -> Result:
-    """Each round is tested alone, and pooled with all that follow it. So is each arm, and the upper half of them."""
+def _frequencies_fit(trial: Trial, samples: Samples, p: Array) -> Ruling:
+    """Each round is tested alone, and pooled with all that follow it. So is each arm, and some sets of arms.
+
+    The script fixes every distribution before any draw, so a set may be chosen by the probabilities.
+    """
     rounds, d = p.shape
-    counts = samples.counts(d)
-    pooled_counts = counts[::-1].cumsum(0)[::-1]
-    pooled_p = p[::-1].cumsum(0)[::-1] / np.arange(rounds, 0, -1)[:, None]
-    counts = np.concatenate([counts, pooled_counts])
-    draws = counts.sum(1, keepdims=True)
-    counts = _with_upper_half(counts)
-    expected = _with_upper_half(np.concatenate([p, pooled_p]))
+    sets = {
+        f"an arm from {d // 2} to {d - 1}": np.arange(d) >= d // 2,
+        "the likeliest arm": np.arange(d) == p.argmax(1, keepdims=True),
+        **{f"an arm with a probability under {share / d:.2g}": p < share / d for share in RARE_SHARES},
+    }
+
+    def tallied(by_arm: Array) -> Array:
+        """A column for each arm and each set. A row for each round, and then one for each round with all after it."""
+        by_event = np.column_stack([by_arm, *((by_arm * is_in).sum(1) for is_in in sets.values())])
+        return np.concatenate([by_event, by_event[::-1].cumsum(0)[::-1]])
+
+    pooled_rounds: Array = np.append(np.ones(rounds), np.arange(rounds, 0, -1))[:, None]
+    draws = pooled_rounds * samples.arms.shape[1]
+    counts = tallied(samples.counts(d))
+    expected = tallied(p) / pooled_rounds
 
     allowed = exactly(expected).widened(trial.accuracy.of_sum(d))
     outcome = drawn_as_reported(counts, draws, allowed, tests=_TESTS_OF_A_RUN * counts.size)
     outcome = replace(outcome, rows=samples.arms.size)
     if outcome.violation is None:
-        return Result(outcome)
+        return Ruling(outcome)
     row, column = outcome.violation.row, outcome.violation.arm
-    when = trial.shape.place(row) if row < rounds else f"From round {row - rounds + 1:,} to {rounds:,}"
-    arm = f"arm {column}" if column < d else f"an arm from {d // 2} to {d - 1}"
+    first = trial.run.played.samples_from
+    end = first + rounds
+    when = trial.shape.place(first + row) if row < rounds else f"From round {first + row - rounds + 1:,} to {end:,}"
+    arm = f"arm {column}" if column < d else list(sets)[column - d]
     message = (
         f"{when}, sample() gave {arm} in {outcome.violation.got:.3%} of {draws[row, 0]:,.0f} draws, "
         f"and the reported probability is {expected[row, column]:.3%}."
     )
-    return Result(outcome, Failure(message, rounds, rounds - 1))
-
-
-def _with_upper_half(by_arm: Array) -> Array:
-    return np.column_stack([by_arm, by_arm[:, by_arm.shape[1] // 2 :].sum(1)])
+    return Ruling(outcome, Failure(message, end, end - 1))
 
 
 def _too_many_repeats(trial: Trial, samples: Samples, p: Array) -> Failure | None:
@@ -99,24 +114,24 @@ def _too_many_repeats(trial: Trial, samples: Samples, p: Array) -> Failure | Non
     violation = drawn_as_reported(repeats, tries, allowed, tests=_TESTS_OF_A_RUN * rounds).violation
     if violation is None:
         return None
-    row = violation.row
+    row, first = violation.row, trial.run.played.samples_from
     message = (
-        f"{trial.shape.place(row)}, {violation.got:.1%} of {later.shape[1]:,} draws repeated an arm of the "
+        f"{trial.shape.place(first + row)}, {violation.got:.1%} of {later.shape[1]:,} draws repeated an arm of the "
         f"{earlier.shape[1]:,} before them. By the reported probabilities of the {p.shape[1]:,} arms, "
         f"{expected[row, 0]:.1%} should."
     )
-    return Failure(message, rounds, row)
+    return Failure(message, first + rounds, first + row)
 
 
-def draws_for_itself(trial: Trial) -> Result:
+def draws_for_itself(trial: Trial) -> Ruling:
     """After a loop of `sample` and `update` alone, the subject is where it would be had it been asked each round."""
     samples = trial.run.samples
     if samples is None or trial.breakdown():
-        return Result(Outcome())
+        return Ruling(Outcome())
     rounds = len(trial.run.played.rows)
     after = f"After {rounds:,} rounds of sample() and update() with no call of probabilities()"
     failure = _differs_from_rerun(trial, after) or _draws_from_elsewhere(trial, samples, after)
-    return Result(Outcome(rounds), failure)
+    return Ruling(Outcome(rounds), failure)
 
 
 def _differs_from_rerun(trial: Trial, after: str) -> Failure | None:
