@@ -73,7 +73,7 @@ def _frequencies_fit(trial: Trial, samples: Samples, p: Array) -> Ruling:
         by_event = np.column_stack([by_arm, *((by_arm * is_in).sum(1) for is_in in sets.values())])
         return np.concatenate([by_event, by_event[::-1].cumsum(0)[::-1]])
 
-    pooled_rounds: Array = np.append(np.ones(rounds), np.arange(rounds, 0, -1))[:, None]
+    pooled_rounds: Array = np.concatenate([np.ones(rounds), np.arange(rounds, 0.0, -1)])[:, None]
     draws = pooled_rounds * samples.arms.shape[1]
     counts = tallied(samples.counts(d))
     expected = tallied(p) / pooled_rounds
