@@ -40,7 +40,7 @@ class ExactFloat(float):
     fraction: Fraction
 
 
-class Reading(ABC):
+class RunningNumbers(ABC):
     """The numbers with which the running claim computes: those of a backend, or the prover's symbols."""
 
     @abstractmethod
@@ -59,7 +59,7 @@ class Reading(ABC):
         """The exact number that a plain float was written as, or the float itself if we did not see it being made."""
 
 
-RUNNING: ContextVar[Reading | None] = ContextVar("reading", default=None)
+RUNNING: ContextVar[RunningNumbers | None] = ContextVar("reading", default=None)
 
 
 def as_written(number: Any) -> Any:

@@ -13,8 +13,8 @@ from omdcheck.language import equations
 from omdcheck.language.backend import TooCostly, TooLarge
 from omdcheck.language.constants import DOUBT, WIDE_DOUBT, Unsupported
 from omdcheck.language.definition import Definition, Inputs, Statement
-from omdcheck.language.floats import Compared
-from omdcheck.language.precise import Precise, Undefined
+from omdcheck.language.floats import CheckedFloats
+from omdcheck.language.precise import ClaimHasNoValue, Precise
 from omdcheck.language.reference import RefusedParameter
 from omdcheck.loading import UsageError, users_place, users_traceback
 from omdcheck.mp.balls import TIE_BITS, Balls, TooWide, working_at
@@ -164,16 +164,17 @@ def _in_spite_of_doubt(claim: Definition, false: Decision) -> Decision:
         if narrowly.outcome != "false":
             return replace(false, outcome="tie", comparisons=tuple(ties))
     constants = " or ".join(map(repr, false.rounded[:3]))
-    reason = (
-        f"It looks false, but that depends on more than six digits of the constant {constants}, which Python may have "
-        "rounded. Compute the constant within the claim, or write it at the top of the file, where it is exact."
-    )
+    reason = f"It looks false, but that depends on more than six digits of the constant {constants}, which Python may "
+    if claim.has_source:
+        reason += "have rounded. Compute it within the claim, or write it at the top of the file, where it is exact."
+    else:
+        reason += "have rounded, as it keeps no source for the claim. Put the claim in a file, or a cell with no magic."
     return replace(false, outcome="undecided", reason=reason)
 
 
 def judge(claim: Definition, case: Inputs) -> Decision:
     """Both questions, the code first: a bug in `mp` must not become a proof."""
-    backend = Compared()
+    backend = CheckedFloats()
     backend.assumes_equations = True
     try:
         claim.run(backend, claim.as_batch(case))
@@ -195,11 +196,11 @@ def raised(case: Inputs, error: BaseException) -> Decision:
     cause = error.__cause__ if isinstance(error.__cause__, Unsupported) else error  # NumPy wraps some in its own
     if isinstance(cause, Unsupported):
         reason = str(cause)
-    elif isinstance(cause, Undefined):
+    elif isinstance(cause, ClaimHasNoValue):
         reason = f"{cause} Narrow the domain, or state a precondition with m.assume."
     else:
         reason = f"It raised {type(cause).__name__}: {str(cause).rstrip('. ')}."
-    place = None if isinstance(cause, Undefined) else users_place(error)
+    place = None if isinstance(cause, ClaimHasNoValue) else users_place(error)
     if place is not None:
         reason = f"{place.file}, line {place.line}{f', `{place.code}`' if place.code else ''}: {reason}"
     traceback = users_traceback(error) if place else f"{type(cause).__name__}: {cause}"

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from omdcheck.inputs import DomainError
-from omdcheck.language import python
+from omdcheck.language import python, recompiling
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.backend import Backend, TooLarge
 from omdcheck.language.domain import Domain, Range, Reals, Sizes
@@ -67,6 +67,11 @@ class Definition:
     @property
     def statement(self) -> str:
         return inspect.getdoc(self.function) or f"The claim {self.id}."
+
+    @property
+    def has_source(self) -> bool:
+        """Whether Python has kept the text of the function, without which its own arithmetic is not exact."""
+        return recompiling.hooked(self.function.__code__, python.HOOKS) is not None
 
     @property
     def place(self) -> str:

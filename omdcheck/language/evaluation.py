@@ -10,7 +10,7 @@ from omdcheck.loading import UsageError
 
 
 @dataclass(frozen=True)
-class Sides:
+class EvaluatedStatement:
     """One statement at a point. Each side is a float or an array, rounded from the balls that decided it."""
 
     lhs: Any
@@ -29,7 +29,7 @@ class Sides:
 class Evaluation:
     """A claim at a point. It is true, as a boolean, if every statement is."""
 
-    statements: dict[str, Sides]
+    statements: dict[str, EvaluatedStatement]
     """By label. The one statement of a claim that makes no more has the label ""."""
     in_domain: bool
     """Whether the point lies in the ranges that the claim states."""
@@ -84,9 +84,9 @@ def evaluate(claim: Definition, point: dict[str, Any]) -> Evaluation:
     return Evaluation({each.label: _sides(each) for each in decision.comparisons}, claim.contains(case))
 
 
-def _sides(comparison: Comparison) -> Sides:
+def _sides(comparison: Comparison) -> EvaluatedStatement:
     statement = comparison.statement
     lhs, rhs = (side[..., 0].astype(float) for side in (statement.lhs, statement.rhs))
     holds = comparison.truth != "false"
     relation = statement.relation if holds else "≠" if statement.relation == "=" else "≰" if lhs.ndim else ">"
-    return Sides(lhs if lhs.ndim else lhs.item(), relation, rhs if rhs.ndim else rhs.item(), holds)
+    return EvaluatedStatement(lhs if lhs.ndim else lhs.item(), relation, rhs if rhs.ndim else rhs.item(), holds)

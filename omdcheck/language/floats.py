@@ -181,7 +181,7 @@ class Floats(Backend):
             raise
 
 
-class Compared(Floats):
+class CheckedFloats(Floats):
     """One case, in which each call of `f64` must agree with `mp` on the same floats. Raises `accuracy.Mismatch`."""
 
     call_price = Price(300, 50)

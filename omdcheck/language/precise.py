@@ -22,7 +22,7 @@ GREATEST_ARGUMENT = {"arcsin": 1, "arccos": 1, "arctanh": 1}
 """The ends of the domains of the elementary functions that have any."""
 
 
-class Undefined(ArithmeticError):
+class ClaimHasNoValue(ArithmeticError):
     """The claim has no value at this case."""
 
 
@@ -75,7 +75,7 @@ def _limit_of_quotient(a: Number, b: Number) -> Number:
 def _power(x: Number, a: Number) -> Number:
     is_whole = a == round(float(a)) if x < 0 else True
     if not is_whole:
-        return NoValue(Undefined(f"It takes the power {float(a):.6g} of {float(x):.6g}."))
+        return NoValue(ClaimHasNoValue(f"It takes the power {float(a):.6g} of {float(x):.6g}."))
     return current().power(_snapped(x), a)
 
 
@@ -101,13 +101,13 @@ def _floor(x: Number) -> Number:
 
 def _elementary(name: str, x: Number) -> Number:
     if x < LEAST_ARGUMENT.get(name, -math.inf) or x > GREATEST_ARGUMENT.get(name, math.inf):
-        return NoValue(Undefined(f"It takes the {'logarithm' if name == 'log' else name} of {float(x):.6g}."))
+        return NoValue(ClaimHasNoValue(f"It takes the {'logarithm' if name == 'log' else name} of {float(x):.6g}."))
     if name == "log":
         return current().log(_snapped(x))
     if name == "log1p" and _snapped(x + 1) == 0:
         return -current().inf
     if name in ("gamma", "lgamma") and x <= 0 and _snapped(x - _floor(x)) == 0:
-        return NoValue(Undefined(f"It takes the gamma function at its pole {float(x):.6g}."))
+        return NoValue(ClaimHasNoValue(f"It takes the gamma function at its pole {float(x):.6g}."))
     if name == "lgamma":
         return current().log(abs(_elementary("gamma", x)))
     short_name = name.replace("arc", "a")  # as Arb and mpmath both call it
@@ -193,7 +193,7 @@ class Precise(Backend):
         if math.isinf(number):
             return current().inf if number > 0 else -current().inf
         if math.isnan(number):
-            return NoValue(Undefined("It uses the constant nan."))
+            return NoValue(ClaimHasNoValue("It uses the constant nan."))
         if number == 0 and not scale:
             return exact(0)
         self.rounded_floats.add(number)

@@ -20,7 +20,7 @@ import numpy as np
 
 from omdcheck.language import supported  # noqa: F401 - it fills the table
 from omdcheck.language.backend import Backend
-from omdcheck.language.constants import RUNNING, Reading, Unsupported, as_written, decimal, is_short
+from omdcheck.language.constants import RUNNING, RunningNumbers, Unsupported, as_written, decimal, is_short
 from omdcheck.language.named_floats import NamedFloats
 from omdcheck.language.own_code import OwnCode, module_of
 from omdcheck.language.rationals import Integer, Ratio, Rational, inexact
@@ -37,7 +37,7 @@ CACHE = type(cache(abs))
 
 
 @dataclass(eq=False)
-class ExactReading(Reading):
+class ExactReading(RunningNumbers):
     """What the search and the prover share of one run. Each adds its own numbers."""
 
     own_code: OwnCode = field(init=False, default_factory=lambda: OwnCode(HOOKS))

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 
 from omdcheck import claim, domains, eq
-from omdcheck.language.floats import Compared, Floats
+from omdcheck.language.floats import CheckedFloats, Floats
 from omdcheck.language.paths import each_path
 from omdcheck.language.precise import Precise
 from omdcheck.mp.balls import working_at
@@ -181,6 +181,6 @@ def assert_equal_to_numpy(lines, all_cases):
             raise ending.error
         for lane, column in zip(ending.lanes, ending.columns):
             assert_lane("a batch", ending.result, column, lane)
-    assert_lane("float64", program.run(Compared(), program.as_batch(all_cases[0])), 0, 0)
+    assert_lane("float64", program.run(CheckedFloats(), program.as_batch(all_cases[0])), 0, 0)
     with working_at(1024):
         assert_lane("balls", program.run(Precise(), program.as_batch(all_cases[0])), 0, 0)
