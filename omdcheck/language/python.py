@@ -251,7 +251,7 @@ def _is_symbolic_vector(x: object) -> bool:
 
 BUILT_INS: dict[Any, Callable[..., Any]] = {
     len: lambda x: x.shape[0] if _is_symbolic_vector(x) else len(x),
-    abs: lambda x: abs(operand(x)),
+    abs: lambda x: abs(as_written(x)),
     float: _float,
     pow: _pow,
     min: partial(_extreme, min),

@@ -51,7 +51,7 @@ class _Hooking(ast.NodeTransformer):
         if isinstance(node.op, ast.Invert):
             node.operand = _hooked("inverting", node.operand)
         elif not isinstance(node.op, ast.Not):
-            node.operand = _hooked("operand", node.operand)
+            node.operand = _hooked("as_written", node.operand)
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:

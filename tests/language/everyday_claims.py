@@ -144,6 +144,11 @@ def true_a_weight_from_the_arguments(m, x, y, c):
     return eq(m.bregman(c * psi, x, y), c * m.bregman(psi, x, y))
 
 
+@claim(g=LOSS, p=domains.choice(1, 2.5, math.inf))
+def true_every_norm_is_at_most_the_sum(m, g, p):
+    return leq(np.linalg.norm(g, p), g.sum())
+
+
 class Averaging:
     def __init__(self, d, beta):
         self.mean, self.rate = np.zeros(d), 1 - beta

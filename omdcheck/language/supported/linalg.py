@@ -1,11 +1,13 @@
 """Products of vectors and matrices, linear systems, determinants and eigenvalues."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from omdcheck.language.backend import Backend
 from omdcheck.language.constants import Unsupported
+from omdcheck.language.derived import DERIVED
 from omdcheck.language.supported.conditions import where
 from omdcheck.language.value import Value, lift, result, supports
 
@@ -30,6 +32,14 @@ def outer(backend: Backend, a: object, b: object) -> Value:
 @supports(np.trace)
 def trace(backend: Backend, a: object) -> Value:
     return np.sum(np.diagonal(lift(backend, a)), -1)
+
+
+@supports(np.linalg.norm)
+def norm(backend: Backend, x: object, ord: Any = None, axis: int | None = None, keepdims: bool = False) -> Value:
+    """The orders 0 and ±∞ have formulas of their own, also where they come from `domains.choice`."""
+    if isinstance(ord, Value) and ord.is_constant and abs(float(ord)) in (0, np.inf):
+        ord = float(ord)
+    return DERIVED[np.linalg.norm](partial(lift, backend), x, ord, axis, keepdims)
 
 
 def _square(backend: Backend, a: object) -> Value:
