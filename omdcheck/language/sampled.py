@@ -28,10 +28,10 @@ FEWEST_RUNS = 32
 MOST_RUNS = 4096
 MOST_ROUNDS = 50_000
 LARGEST_TABLE = 500_000
-"""The limit of d·T. Sixteen tables of this size take 64 MB."""
+"""The limit of d·T. Nineteen tables of this size take 76 MB."""
 
 _SCREENING_SHARE = 20
-"""Each table gets this many times fewer runs than the two that are tested, so screening is a quarter of all runs."""
+"""Each table gets this many times fewer runs than the two that are tested, so screening is a third of all runs."""
 _FEWEST_SCREENING_RUNS = 4
 """Fewer say too little about the spread."""
 _BOUND_ARGUMENTS = ("d", "T", "best")

@@ -129,6 +129,22 @@ class HastyExp3(AnytimeExp3):
         super().__init__(d, scale=1.05)
 
 
+class TruncatingExp3(AnytimeExp3):
+    """Wrong: it learns nothing from fractional losses."""
+
+    def update(self, arm, loss):
+        super().update(arm, int(loss))
+
+
+class RestartingExp3(AnytimeExp3):
+    """Harmful in runs of over 2,500 rounds."""
+
+    def update(self, arm, loss):
+        super().update(arm, loss)
+        if self.t > 2500:
+            self.totals, self.t = [0.0] * len(self.totals), 1
+
+
 class AllOrNothing:
     """It commits to the arm that it first draws, so its expected regret is that of uniform play."""
 
