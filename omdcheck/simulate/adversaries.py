@@ -82,12 +82,40 @@ def hard_tables(d: int, T: int, rng: np.random.Generator) -> list[AdversaryRule]
     return [*rules, AdversaryRule("two arms take turns to lose 0", partial(_turns, 1 - best, 1 - marks[another]))]
 
 
+def standard_gradients(name: str, d: int, rounds: int, gap: float, noise: str, middle: float) -> AdversaryRule:
+    """The same three for a box or a ball, where a loss of ½ stands for the middle of the gradients' range.
+
+    The "adaptive" one charges each coordinate for the side of `middle` that it is on. The others push all
+    coordinates, every second one upward, and "switching" first pushes the other way for a third of the rounds.
+    """
+    if name == "adaptive":
+        return AdversaryRule(name, partial(_against_side, gap, middle), noise, adapts=True)
+    push = (1 + gap * (-1.0) ** np.arange(d)) / 2
+    return AdversaryRule(name, partial(_switch, 1 - push, push, rounds // 3 if name == "switching" else 0), noise)
+
+
+def hard_gradients(d: int, T: int) -> list[AdversaryRule]:
+    """A late push punishes a rate that falls too fast, and a push that turns or is random one that stays too high."""
+    push = np.arange(d) % 2.0
+    rules = [
+        AdversaryRule("a push that turns in each round", partial(_turns, push, 1 - push)),
+        AdversaryRule("coin flips", partial(_switch, 0.5, np.full(d, 0.5), 0), "coins"),
+    ]
+    for switch in (T // 2, 9 * T // 10):
+        rules.append(AdversaryRule(f"a push that starts after {switch:,} rounds", partial(_switch, 0.5, push, switch)))
+    return rules
+
+
 def _switch(before: Array | float, after: Array, switch: int, t: Any, p: Array) -> Array:
     return np.where(t <= switch, before, after)
 
 
 def _turns(odd: Array, even: Array, t: Any, p: Array) -> Array:
     return np.where(t % 2, odd, even)
+
+
+def _against_side(gap: float, middle: float, t: Any, p: Array) -> Array:
+    return np.where(p > middle, (1 + gap) / 2, (1 - gap) / 2)
 
 
 def _against_favourites(gap: float, t: Any, p: Array) -> Array:

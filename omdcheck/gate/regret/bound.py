@@ -13,7 +13,7 @@ import numpy as np
 
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.finding import Finding, Table
-from omdcheck.gate.regret.match import MakeCase, Match, Play, SubjectBroke, restored, script_maker, tuned
+from omdcheck.gate.regret.match import MakeCase, Match, Play, SubjectBroke, restored, script_maker, standard, tuned
 from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Run
 from omdcheck.gate.subjects.script import Parameters
@@ -61,12 +61,15 @@ def replay(settings: Settings, play: Play, make_case: MakeCase, stored: Mapping[
     return _tested(settings, play, make_case, [(parameters, settings.rounds)])
 
 
-def _rules(settings: Settings, d: int, rounds: int) -> list[AdversaryRule]:
+def _rules(settings: Settings, parameters: Parameters, rounds: int) -> list[AdversaryRule]:
+    feasible, d = settings.feasible(parameters), parameters["d"]
     named = [("constant", gap) for gap in (0.05, 0.2, 1)] + [("switching", 0.5), ("adaptive", 0.2), ("adaptive", 1)]
     rules = [
-        replace(adversaries.standard(name, d, rounds, gap, "none"), name=f"{name} losses with a gap of {gap}")
+        replace(standard(feasible, name, rounds, gap, "none"), name=f"{name} losses with a gap of {gap}")
         for name, gap in named
     ]
+    if not feasible.sums_to_one:
+        return rules + adversaries.hard_gradients(d, rounds)
     is_long = rounds > max(T for _, T in SIZES)
     return rules if is_long else rules + adversaries.hard_tables(d, rounds, np.random.default_rng(settings.seed))
 
@@ -75,7 +78,7 @@ def _tested(settings: Settings, play: Play, make_case: MakeCase, games: list[tup
     matches = [
         Match(settings, parameters, rounds, rule)
         for parameters, rounds in games
-        for rule in _rules(settings, parameters["d"], rounds)
+        for rule in _rules(settings, parameters, rounds)
     ]
     is_bandit = settings.shape.feedback == "bandit"
     try:
@@ -136,7 +139,8 @@ def _peak(match: Match, play: Play) -> _Peak:
     # Each point may be off by the subject's accuracy, and each of t additions rounds a total of up to t losses.
     accuracy = settings.accuracy or ACCURACY[settings.dtype or ("float32" if runs[0].is_float32 else "float64")].solver
     t = np.arange(1, match.rounds + 1, dtype=float)
-    rounding = accuracy * (most - least) + t**2 * ACCURACY["float64"].rounding(max(map(abs, settings.losses)))
+    largest_loss = max(map(abs, settings.losses)) * float(abs(runs[0].trace.p).sum(axis=1).max())
+    rounding = accuracy * (most - least) + t**2 * ACCURACY["float64"].rounding(largest_loss)
     row = int(np.where(most > bound, over_bound(regrets.min(axis=0) - rounding, bound), -np.inf).argmax())
     limits = float(bound[row]), float(least[row]), float(most[row])
     return _Peak(match.place, regrets[:, row], *limits, rounding=rounding[row], match=match, round=row + 1)

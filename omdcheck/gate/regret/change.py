@@ -14,11 +14,11 @@ from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.finding import Case, Finding, MalformedCase, Picture, Table
 from omdcheck.gate.feasible import described
-from omdcheck.gate.regret.match import MakeCase, Match, Play, SubjectBroke, restored, tuned
+from omdcheck.gate.regret.match import MakeCase, Match, Play, SubjectBroke, feasible_for, restored, standard, tuned
 from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Script
 from omdcheck.gate.subjects.script import MOST_CELLS, Parameters
-from omdcheck.simulate import adversaries, betting
+from omdcheck.simulate import betting
 from omdcheck.simulate.sample import RegretSample
 
 ID = "change.regret"
@@ -82,8 +82,7 @@ class _Pairs:
 
         low, high = match.settings.losses
         margin = match.settings.margin * match.rounds * (high - low)
-        # These limits are the same whatever is played.
-        self.least, self.most = (ends[-1] for ends in match.regret(np.ones((match.rounds, match.parameters["d"])))[1:])
+        self.least, self.most = match.limits()
         width = self.most - self.least
         first = np.array(list(islice(self.more, FIRST_RUNS if match.rounds <= ROUNDS else FIRST_RUNS // 2)))
         self.change = RegretSample(match.place, first, margin, -width, width, None, ACCURACY["float64"].solver * width)
@@ -140,11 +139,15 @@ def _measured(
 ) -> Finding:
     if settings.losses[0] == settings.losses[1]:
         return Finding(ID, "skipped", True, statement(settings), "All losses are equal, so there is no regret.")
-    settings = replace(settings, feasible_set=None)  # The oracle need not keep to the subject's set.
+    if settings.shape.returns_distribution:
+        settings = replace(settings, feasible_set=None)  # The oracle need not keep to the subject's floor and cap.
+    if not feasible_for(settings, games[0][0]).is_bounded:
+        message = "On an unbounded set, no point is the best and regret has no scale. Name a set with --feasible-set."
+        return Finding(ID, "undecided", False, statement(settings), message)
     matches = []
     for parameters, rounds, noise in games:
         gaps = GAPS | {"stochastic": GAPS["stochastic"] * math.sqrt(min(ROUNDS / rounds, 1))}
-        rules = [adversaries.standard(name, parameters["d"], rounds, gap, noise) for name, gap in gaps.items()]
+        rules = [standard(feasible_for(settings, parameters), name, rounds, gap, noise) for name, gap in gaps.items()]
         matches += [Match(settings, parameters, rounds, rule) for rule in rules]
 
     def case(match: Match) -> Case | None:

@@ -11,11 +11,12 @@ from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.finding import Case, Finding, Listing
 from omdcheck.gate.checks.scripts import ScriptMaker
-from omdcheck.gate.feasible import described
+from omdcheck.gate.feasible import FeasibleSet, described
 from omdcheck.gate.settings import MARGIN, Settings
 from omdcheck.gate.subjects import Run, Script
 from omdcheck.gate.subjects.parameters import checked_parameters, read_delay, read_integer, read_losses, read_number
 from omdcheck.gate.subjects.script import MOST_CELLS, RAREST, Parameters
+from omdcheck.simulate import adversaries
 from omdcheck.simulate.adversaries import AdversaryRule
 from omdcheck.simulate.play import expected_losses
 
@@ -59,10 +60,11 @@ class Match:
         return replace(blank, adversary=_InWorker(self.rule, *self.settings.losses, maker.rng))
 
     def rounds_lasted(self, run: Run) -> int:
-        """How many distributions came before any that is none. Whether their sums are exact is for validity."""
-        with np.errstate(all="ignore"):
-            sums = run.trace.p.sum(axis=1)
-        is_usable = np.isfinite(sums) & (sums >= RAREST) & (run.trace.p.min(axis=1) >= -RAREST)
+        """How many answers came before any that cannot be played. Whether a sum is exact is for validity to say."""
+        p = run.trace.p
+        is_usable = np.isfinite(p).all(axis=1)
+        if self.settings.shape.returns_distribution:
+            is_usable &= (p.max(axis=1) >= RAREST) & (p.min(axis=1) >= -RAREST)
         return int(np.append(is_usable, False).argmin())
 
     def regret(self, p: Array, losses: Array | None = None) -> tuple[Array, Array, Array]:
@@ -72,16 +74,23 @@ class Match:
         against a point that is fixed in advance, so its mean is an expected regret. That point is the best one for an
         adversary that does not adapt, and the middle of the set for one that does.
         """
-        feasible = self.settings.feasible(self.parameters)
+        feasible = feasible_for(self.settings, self.parameters)
         is_against_middle = losses is None and self.rule.adapts
         if losses is None:
             low, high = self.settings.losses
             losses = low + (high - low) * self.rule.means(np.arange(1, len(p) + 1)[:, None], p)
         totals = losses.cumsum(axis=0)
-        comparator = totals.mean(axis=1) if is_against_middle else feasible.least_loss(totals)
-        paid = expected_losses(p / p.sum(axis=1, keepdims=True), losses)
+        comparator = middle_of(feasible) * totals.sum(axis=1) if is_against_middle else feasible.least_loss(totals)
+        points = p / p.sum(axis=1, keepdims=True) if self.settings.shape.returns_distribution else p
+        paid = expected_losses(points, losses)
         least, most = feasible.least_loss(losses), -feasible.least_loss(-losses)
         return paid.cumsum() - comparator, least.cumsum() - comparator, most.cumsum() - comparator
+
+    def limits(self) -> tuple[float, float]:
+        """The least and the most regret of a whole run, whatever is played. Only the side of the middle matters."""
+        middle = middle_of(feasible_for(self.settings, self.parameters))
+        sides = [self.regret(np.full((self.rounds, self.parameters["d"]), middle + side)) for side in (-1, 1)]
+        return min(least[-1] for _, least, _ in sides), max(most[-1] for _, _, most in sides)
 
 
 class SubjectBroke(Exception):
@@ -113,6 +122,24 @@ class _InWorker:
     def losses(self, row: int, p: Array, last_arm: int | None) -> Array:
         shares = self.rule.losses(row + 1, p, self.rng)
         return self.low * (1 - shares) + self.high * shares
+
+
+def feasible_for(settings: Settings, parameters: Parameters) -> FeasibleSet:
+    """A parameter that is left to the subject's default counts as in the middle of its range."""
+    return settings.feasible(settings.parameters() | parameters)
+
+
+def middle_of(feasible: FeasibleSet) -> float:
+    """Each coordinate of the middle of a bounded set."""
+    if feasible.sums_to_one:
+        return 1 / feasible.d
+    return 0 if feasible.radius < np.inf else (feasible.low + feasible.high) / 2
+
+
+def standard(feasible: FeasibleSet, name: str, rounds: int, gap: float, noise: str) -> AdversaryRule:
+    if feasible.sums_to_one:
+        return adversaries.standard(name, feasible.d, rounds, gap, noise)
+    return adversaries.standard_gradients(name, feasible.d, rounds, gap, noise, middle_of(feasible))
 
 
 def restored(settings: Settings, stored: Mapping[str, Any]) -> tuple[Settings, Parameters]:
