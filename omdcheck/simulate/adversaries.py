@@ -68,7 +68,7 @@ def hard_tables(d: int, T: int, rng: np.random.Generator) -> list[AdversaryRule]
     best = marks[one]
     for gap in dict.fromkeys((narrow, middling, wide, 1)):
         add(f"one arm loses {1 - gap:.2g} and the others 1", 1 - gap * best)
-    for gap in dict.fromkeys((narrow, wide)):
+    for gap in sorted({narrow, wide} - {1}):
         add(f"one arm loses 0 and the others {gap:.2g}", gap * (1 - best))
         add(f"all arms lose 1, but one loses 0 in a share {gap:.2g} of the rounds", 1 - gap * best, noise="coins")
     for switch in (T // 2, 3 * T // 4, 9 * T // 10):

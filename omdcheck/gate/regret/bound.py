@@ -103,7 +103,8 @@ def _tested(settings: Settings, play: Play, make_case: MakeCase, games: list[tup
         message += f" A true bound fails this test with a probability of at most {FALSE_ALARM:g}."
         figures["false_alarm_probability"] = FALSE_ALARM
     if not failing:
-        message += " Other losses, sizes and parameters may be harder than those that were played."
+        sizes = ", ".join(dict.fromkeys(f"d = {parameters['d']} to round {rounds:,}" for parameters, rounds in games))
+        message += f" It played {sizes}. Other losses, sizes and parameters may be harder."
     rows = tuple((peak.label, f"{peak.round:,}", f"{peak.measured:.4g}", f"{peak.bound:.4g}") for peak in peaks)
     return Finding(
         ID,

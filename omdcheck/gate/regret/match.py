@@ -107,7 +107,8 @@ class SubjectBroke(Exception):
         round = self.match.rounds_lasted(self.run) + 1
         message = f"The subject broke by round {round:,}: {what}. The losses: {self.match.place}."
         details = (Listing("Where it stopped", fault.listing),) if fault and fault.listing else ()
-        return Finding(id, "crashed" if fault else "wrong", False, statement, message, case=case, details=details)
+        finding = Finding(id, "crashed" if fault else "wrong", False, statement, message, case=case, details=details)
+        return replace(finding, figures={"breaks": "crash" if fault else "nan"})
 
 
 @dataclass(frozen=True)
