@@ -8,73 +8,61 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from omdcheck import f64
 from omdcheck.catalog.laws import formulas
 from omdcheck.catalog.laws.interval import Array
+from omdcheck.f64.sets import FeasibleSet
 from omdcheck.gate.subjects.script import Parameters
 from omdcheck.loading import UsageError
 
 _FORMS = "simplex(floor=…, cap=…), ball(radius), ball(radius, norm=1), box(low, high) or box()"
+_SETS: dict[str, Callable[..., FeasibleSet]] = {
+    "simplex": lambda floor=0, cap=1: f64.Simplex(floor, min(cap, 1)),
+    "ball": f64.Ball,
+    "box": f64.Box,
+}
 
 
 @dataclass(frozen=True)
-class FeasibleSet:
-    """Each coordinate lies from `low` to `high`. A simplex also sums to 1, and a ball has a radius."""
+class StatedSet:
+    """The set that a user's text names, at one value of d and of each parameter."""
 
-    d: int
-    low: float = -math.inf
-    high: float = math.inf
-    sums_to_one: bool = False
-    radius: float = math.inf
-    norm: int = 2
+    points: FeasibleSet
+
+    @property
+    def is_simplex(self) -> bool:
+        return isinstance(self.points, f64.Simplex)
 
     @property
     def is_bounded(self) -> bool:
-        return self.radius < math.inf or self.high - self.low < math.inf
+        return not isinstance(self.points, f64.Box) or math.isfinite(self.points.high - self.points.low)
 
     def least_loss(self, totals: Array) -> Array:
         """For each row of totals G, the least ⟨G, u⟩ over the points u of a bounded set."""
-        if self.radius < math.inf:
-            return -self.radius * np.linalg.norm(totals, 2 if self.norm == 2 else np.inf, axis=-1)
-        if not self.sums_to_one:
-            return np.minimum(self.low * totals, self.high * totals).sum(-1)
-        # Above the floor, the best coordinates are filled to the cap in turn.
-        room = self.high - self.low
-        return np.sort(totals) @ (self.low + np.clip(1 - self.d * self.low - room * np.arange(self.d), 0, room))
+        return (totals * self.points.best_point(totals)).sum(axis=-1)
+
+    def limits(self, p: Array) -> list[tuple[str, Array, float, float]]:
+        """What the set limits: its name, its value in each row of p, and the least and the most that it may be."""
+        points = self.points
+        if isinstance(points, f64.Ball):
+            return [(f"its {points.norm}-norm", np.linalg.norm(p, points.norm, axis=1), 0, points.radius)]
+        assert isinstance(points, f64.Simplex | f64.Box)
+        low, high = (points.floor, points.cap) if isinstance(points, f64.Simplex) else (points.low, points.high)
+        return [("its least coordinate", p.min(1), low, np.inf), ("its greatest coordinate", p.max(1), -np.inf, high)]
 
 
-def _simplex(d: int, /, floor: float = 0, cap: float = 1) -> FeasibleSet:
-    rounding = 4 * np.finfo(float).eps  # A floor of 1/d leaves one point, however it was rounded.
-    if not (0 <= d * floor <= 1 + rounding and d * cap >= 1 - rounding):
-        raise ValueError(f"no distribution lies between a floor of {floor:g} and a cap of {cap:g}")
-    return FeasibleSet(d, floor, cap, sums_to_one=True)
-
-
-def _ball(d: int, /, radius: float = 1, norm: float = 2) -> FeasibleSet:
-    if not (radius > 0 and norm in (1, 2)):
-        raise ValueError("a ball has a positive radius, and a norm of 1 or 2")
-    return FeasibleSet(d, radius=radius, norm=int(norm))
-
-
-def _box(d: int, /, low: float = -math.inf, high: float = math.inf) -> FeasibleSet:
-    if low > high:
-        raise ValueError(f"the box from {low:g} to {high:g} is empty")
-    return FeasibleSet(d, low, high)
-
-
-_SETS: dict[str, Callable[..., FeasibleSet]] = {"simplex": _simplex, "ball": _ball, "box": _box}
-
-
-def feasible_set(text: str, parameters: Parameters) -> FeasibleSet:
-    """The set at these values of d and the parameters."""
+def feasible_set(text: str, parameters: Parameters) -> StatedSet:
     make, arguments = _parsed(text)
     values = {name: float(formulas.evaluate(name, formula, parameters)) for name, formula in arguments.items()}
     try:
         for name, value in values.items():
             if not math.isfinite(value):
-                raise ValueError(f"its {name} is {value}")
-        return make(parameters["d"], **values)
+                raise ValueError(f"{name} = {value}, but it must be finite.")
+        points = make(**values)
+        points.contains(np.zeros(parameters["d"]))  # A floor or a cap can leave no point at this d.
     except ValueError as error:
-        raise UsageError(f"The feasible set {text!r} is no set at {described(parameters)}: {error}.") from None
+        raise UsageError(f"The feasible set {text!r} is no set at {described(parameters)}: {error}") from None
+    return StatedSet(points)
 
 
 def described(parameters: Parameters) -> str:
@@ -92,8 +80,8 @@ def _parsed(text: str) -> tuple[Callable[..., FeasibleSet], dict[str, str]]:
                 return _SETS[name], {}
             case ast.Call(func=ast.Name(id=name), args=positional, keywords=keywords) if name in _SETS:
                 named = {str(keyword.arg): keyword.value for keyword in keywords}
-                given = inspect.signature(_SETS[name]).bind(None, *positional, **named).arguments
-                return _SETS[name], {name: ast.unparse(node) for name, node in given.items() if name != "d"}
+                given = inspect.signature(_SETS[name]).bind(*positional, **named).arguments
+                return _SETS[name], {name: ast.unparse(node) for name, node in given.items()}
         raise SyntaxError
     except (SyntaxError, ValueError, TypeError):
         raise UsageError(f"The feasible set {text!r} is not understood. Write {_FORMS}.") from None

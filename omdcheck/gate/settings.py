@@ -13,7 +13,7 @@ from omdcheck.catalog.laws import formulas, rates
 from omdcheck.catalog.laws.allowances import ACCURACY, FINEST
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate import options
-from omdcheck.gate.feasible import FeasibleSet, described, feasible_set
+from omdcheck.gate.feasible import StatedSet, described, feasible_set
 from omdcheck.gate.options import option
 from omdcheck.gate.subjects import Shape, revision, shape_of
 from omdcheck.gate.subjects.parameters import (
@@ -148,7 +148,7 @@ class Settings:
             )
         return bound
 
-    def feasible(self, parameters: Parameters) -> FeasibleSet:
+    def feasible(self, parameters: Parameters) -> StatedSet:
         """The set in which the subject's points must lie."""
         return feasible_set(self.feasible_set or ("simplex" if self.shape.returns_distribution else "box"), parameters)
 
@@ -221,7 +221,7 @@ def _check_formulas(settings: Settings) -> None:
             rates.evaluate(settings.schedule, t, d)
     for corner in _corners(settings.ranges):
         feasible = settings.feasible(corner)
-        if settings.shape.returns_distribution and not feasible.sums_to_one:
+        if settings.shape.returns_distribution and not feasible.is_simplex:
             raise UsageError(f"A subject of kind {settings.shape.name} gives distributions, so its set is a simplex.")
         if settings.regret_bound is not None:
             settings.bound(corner, settings.rounds)

@@ -65,23 +65,19 @@ def is_feasible(trial: Trial) -> Ruling:
         return Ruling(Outcome())  # The set may depend on values that only the subject knows.
     p = trial.run.trace.p
     feasible = trial.settings.feasible(trial.run.played.parameters)
-    accuracy, d = trial.accuracy, p.shape[1]
-    limits = [
-        ("its least coordinate", p.min(1), feasible.low, -1),
-        ("its greatest coordinate", p.max(1), feasible.high, 1),
-        (f"its {feasible.norm}-norm", np.linalg.norm(p, feasible.norm, axis=1), feasible.radius, 1),
-    ]
     failures = []
-    for what, values, limit, side in limits:
-        is_outside = side * (values - limit) > accuracy.of_limit(limit, d)
-        if is_outside.any():
-            row = int(is_outside.argmax())
+    for what, values, low, high in feasible.limits(p):
+        is_under = values < low - trial.accuracy.of_limit(low, p.shape[1])
+        is_over = values > high + trial.accuracy.of_limit(high, p.shape[1])
+        if (is_under | is_over).any():
+            row = int((is_under | is_over).argmax())
+            limit = f"under {low!r}" if is_under[row] else f"over {high!r}"
             message = (
-                f"{trial.shape.place(row)}, the point is outside {trial.settings.feasible_set}: {what} is "
-                f"{float(values[row])!r}, which is {'over' if side > 0 else 'under'} {limit!r}."
+                f"{trial.shape.place(row)}, the point is outside {trial.settings.feasible_set}: "
+                f"{what} is {float(values[row])!r}, which is {limit}."
             )
             failures.append(Failure(message, row, row))
-    if feasible.sums_to_one and not trial.shape.returns_distribution and (failure := sums_to_one(trial).failure):
+    if feasible.is_simplex and not trial.shape.returns_distribution and (failure := sums_to_one(trial).failure):
         failures.append(failure)
     first = min(failures, key=lambda failure: failure.row, default=None)
     return Ruling(Outcome(first.row + 1 if first else len(p)), first)
