@@ -19,7 +19,7 @@ def gate(
         typer.Option(
             "--as",
             metavar="KIND",
-            help="What it should be, such as hedge, exp3, inf or kl. For any other: bandit, experts or function.",
+            help="What it should be, such as hedge, exp3 or kl. For any other: bandit, experts, linear or function.",
         ),
     ] = None,
     command: Annotated[

@@ -137,7 +137,7 @@ def of_sampler(trial: Trial) -> Cause | None:
 
 def what_follows(trial: Trial, failure: Failure) -> str | None:
     """A sentence on what a small error goes on to do in the rest of its run, if that is much worse."""
-    if trial.shape.feedback is None or failure.belongs_to:
+    if trial.shape.feedback is None or not trial.shape.returns_distribution or failure.belongs_to:
         return None
     right = trial.right_probabilities if trial.kind else None
     consequence = diagnosis.what_follows(trial.run.trace, failure.row, trial.accuracy, right)
@@ -154,7 +154,8 @@ def what_follows(trial: Trial, failure: Failure) -> str | None:
 
 def resemblance(session: Session) -> str | None:
     """For a learner that claims no formula: the kind that explains its first run, if one does."""
-    if session.shape.kind or session.shape.feedback is None or session.first_trial.breakdown():
+    shape = session.shape
+    if shape.kind or shape.feedback is None or not shape.returns_distribution or session.first_trial.breakdown():
         return None
     run = session.first_trial.run
-    return diagnosis.which_kind(session.shape.feedback, run.played.parameters, session.accuracy, run.trace)
+    return diagnosis.which_kind(shape.feedback, run.played.parameters, session.accuracy, run.trace)

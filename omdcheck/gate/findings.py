@@ -8,7 +8,6 @@ import numpy as np
 
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.catalog.laws.outcome import Outcome
-from omdcheck.catalog.laws.trace import Trace
 from omdcheck.finding import Case, Finding, Listing, Table, Verdict
 from omdcheck.gate import options
 from omdcheck.gate.checks.table import BEHAVIOUR, CHANGE, FEASIBLE, Check, group_of
@@ -162,7 +161,7 @@ def failed(
         )
 
     if has_rounds and len(script.rows) and not script.own_draws:
-        details.append(_last_rounds(trial.run.trace, script))
+        details.append(_last_rounds(trial, script))
     if failure.fault and failure.fault.listing:
         details.append(Listing("Where it stopped", failure.fault.listing))
     stored = session.shape.store(script)
@@ -199,7 +198,8 @@ def _name_of_fault(check: Check, trial: Trial, failure: Failure, explanation: Ex
         return ""  # Nothing says that two weaknesses at different extremes are one.
     if trial.kind and (check.covers_every_failure or check.group == "guarantee"):
         return f"it departs from {trial.shape.name}"
-    return "it gives no distribution" if check.covers_every_failure or failure.belongs_to else ""
+    what = "distribution" if trial.shape.returns_distribution else "point"
+    return f"it gives no {what}" if check.covers_every_failure or failure.belongs_to else ""
 
 
 def case(session: Session, check: str, played: dict[str, Any]) -> Case | None:
@@ -224,17 +224,18 @@ def _side_by_side(title: str, columns: dict[str, Array], wrong: int) -> Table:
     return Table(title, ("Index", *columns), rows)
 
 
-def _last_rounds(trace: Trace, script: Script) -> Table:
+def _last_rounds(trial: Trial, script: Script) -> Table:
     """The end of a script, beside the distributions that it was played on."""
-    rounds = len(script.rows)
+    trace, rounds = trial.run.trace, len(script.rows)
+    played, losses = ("Probabilities", "Losses") if trial.shape.returns_distribution else ("Point", "Gradient")
     shown = range(max(0, rounds - SHOWN_ROWS), min(rounds, len(trace)))
     columns = {
         "Round": [f"{row + 1:,}" for row in shown],
-        "Probabilities": [_numbers(trace.p[row]) for row in shown],
+        played: [_numbers(trace.p[row]) for row in shown],
     }
     if trace.arms is not None:
         columns["Arm"] = [str(trace.arms[row]) for row in shown]
-    columns["Losses" if trace.arms is None else "Loss"] = [_numbers(script.rows[row]) for row in shown]
+    columns[losses if trace.arms is None else "Loss"] = [_numbers(script.rows[row]) for row in shown]
     if script.delays is not None:
         columns["Delay"] = [str(script.delays[row]) for row in shown]
     title = "The run" if rounds <= SHOWN_ROWS else "The end of the run"

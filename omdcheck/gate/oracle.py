@@ -103,7 +103,10 @@ def compare_run(play: Play, settings: Settings, run: Run, accuracy: Accuracy) ->
     if settings.shape.feedback is None:
         return OracleComparison(plain, _compare_call(play, run, plain, accuracy), accuracy)
 
-    agreement, _ = compare_with(play, run.played, run.trace, accuracy, settings.losses, plain=plain)
+    of_points = not settings.shape.returns_distribution
+    agreement, _ = compare_with(
+        play, run.played, run.trace, accuracy, settings.losses, plain=plain, of_points=of_points
+    )
     if agreement.ended == DRIFTED and plain.takes_probability:
         # Given the subject's probabilities, the oracle has the same estimates, and does not drift.
         guided, _ = compare_with(play, run.played, run.trace, accuracy, settings.losses, give_propensities=True)
@@ -119,6 +122,7 @@ def compare_with(
     losses: tuple[float, float],
     give_propensities: bool = False,
     plain: Run | None = None,
+    of_points: bool = False,
 ) -> tuple[Agreement, Run]:
     """Hold a learner's trace against the oracle, which is given the script that led to it.
 
@@ -139,7 +143,7 @@ def compare_with(
         plain = plain or run
         return _while_in_step(run.trace, trace)
 
-    agreement = compare(trace, play_copy, accuracy, losses, give_propensities=give_propensities)
+    agreement = compare(trace, play_copy, accuracy, losses, give_propensities=give_propensities, of_points=of_points)
     assert plain is not None
     return agreement, plain
 

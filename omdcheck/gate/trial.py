@@ -153,18 +153,20 @@ class Trial:
             needs_this_round = fault.call in (Call.UPDATE.label, Call.SAMPLE.label) or run.played.twin is not None
             rounds = fault.row + 1 if needs_this_round else fault.row
             return Failure(message, rounds, fault.row, fault=fault, belongs_to=FINITE)
-        if not self.shape.returns_distribution:
+        are_distributions = self.shape.returns_distribution
+        if not (are_distributions or self.shape.feedback):
             return None
         p = run.trace.p
         is_finite = np.isfinite(p)
-        unusable = np.flatnonzero(~is_finite.all(1) | (p.max(1) < RAREST))
+        unusable = np.flatnonzero(~is_finite.all(1) | (are_distributions & (p.max(1) < RAREST)))
         if not len(unusable):
             return None
         index = int(unusable[0])
         row = len(run.played.rows) if run.played.own_draws else index
         belongs_to = FINITE if not is_finite[index].all() else NONNEGATIVE if p[index].min() < 0 else SUM
+        what = "distribution" if are_distributions else "point"
         shown = np.array2string(p[index], threshold=6, separator=", ")
-        message = f"{self.shape.place(row)}, the subject gave {shown}, which is no distribution."
+        message = f"{self.shape.place(row)}, the subject gave {shown}, which is no {what}."
         return Failure(message, row, row, belongs_to=belongs_to)
 
 

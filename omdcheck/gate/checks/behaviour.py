@@ -7,14 +7,14 @@ from omdcheck.catalog.laws.outcome import Outcome
 from omdcheck.catalog.laws.trace import Trace
 from omdcheck.gate.trial import Failure, Ruling, Trial
 
-NOT_UNIFORM = "The subject does not start from the uniform distribution, so no two arms are known to start alike."
+NOT_UNIFORM = "The subject does not start from a uniform point, so no two arms are known to start alike."
 
 
 def symmetric(trial: Trial) -> Ruling:
     """Two arms are treated alike while they have had the same losses, or, for a bandit, while neither was drawn."""
     trace = trial.run.trace
     d = trace.p.shape[1]
-    if not np.allclose(trace.p[0], 1 / d, rtol=trial.accuracy.of_twins(1), atol=0):
+    if not np.allclose(trace.p[0], trace.p[0].mean(), rtol=trial.accuracy.of_twins(1), atol=0):
         return Ruling(Outcome(unjudged=NOT_UNIFORM))
     how = "Both have had the same losses" if trace.arms is None else "Neither has been drawn"
     histories = _histories(trace)
@@ -32,7 +32,7 @@ def symmetric(trial: Trial) -> Ruling:
         if len(differing):
             arm = int(differing[0])
             message = (
-                f"{trial.about(row, int(peers[arm]))}, and that of arm {arm} is {float(p[arm])!r}. {how}. "
+                f"{trial.about(row, int(peers[arm]))}, and {trial.shape.entry(arm)} is {float(p[arm])!r}. {how}. "
                 "If the learner breaks ties by index on purpose, set symmetric=false."
             )
             return Ruling(Outcome(compared), Failure(message, row, row))
@@ -53,13 +53,17 @@ def learns(trial: Trial) -> Ruling:
     trace = trial.run.trace
     rounds, d = len(trace) - 1, trace.p.shape[1]
     best = _best_arm(trace[:rounds])
-    start = float(trace.p[0, best])
-    rise = float((trace.p[rounds // 2 + 1 :, best] - start).mean()) if rounds else 0.0
-    if rise > trial.accuracy.rounding(d * start):
+    # A point may be at its limit in the best coordinate from the start. It then learns by lowering the others.
+    are_distributions = trial.shape.returns_distribution
+    standing = trace.p[:, best] - (0 if are_distributions else trace.p.mean(1))
+    start = float(standing[0])
+    rise = float((standing[rounds // 2 + 1 :] - start).mean()) if rounds else 0.0
+    if rise > trial.accuracy.rounding(d * float(abs(trace.p[0, best]))):
         return Ruling(Outcome(rounds))
+    what = "probability" if are_distributions else "lead over the mean of the coordinates"
     message = (
         f"With d = {d}, arm {best} had the least loss in each of {rounds:,} rounds, and every other arm the greatest. "
-        f"Its probability began at {start:.6g}, and averaged {start + rise:.6g} in the second half. "
+        f"Its {what} began at {start:.6g}, and averaged {start + rise:.6g} in the second half. "
         "No parameters that were tried raised it."
     )
     return Ruling(Outcome(rounds), Failure(message, rounds, rounds))

@@ -34,7 +34,7 @@ def _breaks_alone(trial: Trial) -> Failure | None:
     if trial.shape.feedback is None:
         oracle_answers = trial.comparison.agreement.ended != BROKE
     else:
-        oracle_answers = usable_rows(oracles, trial.comparison.accuracy) > row
+        oracle_answers = usable_rows(oracles, trial.comparison.accuracy, not trial.shape.returns_distribution) > row
     if not oracle_answers:
         return None
 

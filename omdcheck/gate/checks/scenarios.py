@@ -96,6 +96,16 @@ def _adversaries(maker: ScriptMaker) -> Iterator[Script]:
         yield maker.script(parameters, shares)
 
 
+def _zero_gradients(maker: ScriptMaker) -> Iterator[Script]:
+    """The first gradients are 0, and so are most coordinates of the later ones, as with sparse features."""
+    for parameters in (maker.typical_parameters(3), *maker.corners(10)):
+        shape = maker.allowed_rounds(parameters, 30), parameters["d"]
+        script = maker.script(parameters, maker.rng.random(shape))
+        is_zero = maker.rng.random(shape) < 0.7
+        is_zero[:2] = True
+        yield replace(script, rows=np.where(is_zero, np.clip(0, *maker.settings.losses), script.rows))
+
+
 def _own_defaults(maker: ScriptMaker) -> Iterator[Script]:
     for d in (3, 10):
         for parameters in maker.own_defaults(d):
@@ -114,8 +124,12 @@ DIMENSIONS = Scenario("conformance.dimensions", _dimensions)
 EXACT_LOSSES = Scenario("conformance.exact-losses", _exact_losses)
 LONG_TUNED_RUN = Scenario("conformance.long-run", _long_tuned_run)
 ADVERSARIES = Scenario("adversaries", _adversaries)
-ORDINARY_RUNS = (PROBE, PARAMETERS, DIMENSIONS, EXACT_LOSSES)
-"""Those that suit any learner. A long run is ordinary only at a tuned rate, and tuning needs a formula."""
+ZERO_GRADIENTS = Scenario("zero-gradients", _zero_gradients)
+
+
+def ordinary_runs(shape: Shape) -> tuple[Scenario, ...]:
+    """Those that need no formula. A long run is ordinary only at a tuned rate, and tuning needs one."""
+    return PROBE, PARAMETERS, DIMENSIONS, EXACT_LOSSES, *(() if shape.returns_distribution else (ZERO_GRADIENTS,))
 
 
 # Extreme runs: weights, totals or importance weights leave the range of a float, unless the subject takes care.
@@ -340,4 +354,4 @@ def compared_runs(shape: Shape) -> tuple[Scenario, ...]:
     """Short ones come first, as they are the plainest."""
     of_bandit = (ONE_DRAW, UNLIKELY_ARMS) if shape.feedback == "bandit" else ()
     long_runs = LONG_FAST_RUN, REVERSAL, QUIET, MANY_ARMS_RUN
-    return *ORDINARY_RUNS, OWN_DEFAULTS, LEADERS, *of_bandit, *long_runs
+    return *ordinary_runs(shape), OWN_DEFAULTS, LEADERS, *of_bandit, *long_runs

@@ -99,6 +99,10 @@ def why_not_made(check: Check, subject: Subject, settings: Settings) -> str | No
         return "The settings say symmetric=false."
     if check.id == LEARNING and settings.losses[0] == settings.losses[1]:
         return "The losses have only one value, so no arm can be the best."
+    if check.id == LEARNING and not (
+        settings.shape.returns_distribution or settings.losses[0] < 0 < settings.losses[1]
+    ):
+        return "The gradients have one sign, so a right learner may start at the best point."
     needed = scenarios.ROUNDS_TO_LEARN + settings.mean_delay
     if check.id == LEARNING and settings.shape.feedback == "bandit" and settings.rounds < needed:
         return f"In under {needed:,} rounds, a right bandit may not have met the best arm. Raise --rounds."
@@ -110,7 +114,7 @@ def _of_learner_kind(shape: Shape, kind: LearnerKind) -> list[Check]:
         statement = f"Each update is that of {kind.name}, {_WHEN[scenario]}."
         return Check(scenario.name, statement, formula.follows_formula, (scenario,))
 
-    ordinary = (*scenarios.ORDINARY_RUNS, scenarios.LONG_TUNED_RUN)
+    ordinary = (*scenarios.ordinary_runs(shape), scenarios.LONG_TUNED_RUN)
     checks = _learner_validity(shape, ordinary)
     checks += [follows_formula(scenario) for scenario in ordinary if scenario in _WHEN]
     for name, guarantee, rule in (
@@ -128,25 +132,28 @@ def _of_learner_kind(shape: Shape, kind: LearnerKind) -> list[Check]:
 def _of_any_learner(shape: Shape) -> list[Check]:
     symmetry = Check(
         SYMMETRY,
-        "Arms that started alike and were treated alike have the same probability.",
+        "Arms that started alike and were treated alike stay alike.",
         behaviour.symmetric,
         (scenarios.ALIKE_ARMS,),
         "No two arms were treated alike. A bandit needs three arms for that.",
     )
     learning = Check(
         LEARNING,
-        f"At each d up to {scenarios.MOST_ARMS_TO_LEARN}, a clearly best arm becomes more likely than it was at first.",
+        f"At each d up to {scenarios.MOST_ARMS_TO_LEARN}, a clearly best arm gains on the others.",
         behaviour.learns,
         (scenarios.ONE_BEST_ARM,),
         f"The range of d has no value up to {scenarios.MOST_ARMS_TO_LEARN}.",
         shrinks=False,
         one_run_per_d=True,
     )
+    stays, rule = (
+        ("a distribution", validity.is_distribution) if shape.returns_distribution else ("finite", validity.finite)
+    )
     extremes = [
-        Check(scenario.name, f"It stays a distribution {_WHEN[scenario]}.", validity.is_distribution, (scenario,))
+        Check(scenario.name, f"It stays {stays} {_WHEN[scenario]}.", rule, (scenario,))
         for scenario in scenarios.extreme_runs(shape)
     ]
-    return [*_learner_validity(shape, scenarios.ORDINARY_RUNS), symmetry, learning, *extremes]
+    return [*_learner_validity(shape, scenarios.ordinary_runs(shape)), symmetry, learning, *extremes]
 
 
 def _of_function_kind(shape: Shape, kind: FunctionKind) -> list[Check]:

@@ -82,18 +82,22 @@ def compare(
     losses: tuple[float, float] = (0.0, 1.0),
     *,
     give_propensities: bool = False,
+    of_points: bool = False,
 ) -> Agreement:
     """Compare a subject's trace with the oracle that `play` runs. `losses` is their stated range.
 
     `play` returns a row for each loss, or fewer if the oracle raised. Any row beyond those is ignored. If the subject
-    has only the drawn arm's probability, only that is compared. A subject's NaN is a difference.
+    has only the drawn arm's probability, only that is compared. A subject's NaN is a difference. A trace
+    `of_points` may hold any vectors, and is compared in units of the oracle's largest coordinate.
     """
     with np.errstate(all="ignore"):
-        return _Comparison(subject, play, accuracy, losses, give_propensities).result()
+        return _RunComparison(subject, play, accuracy, losses, give_propensities, of_points).result()
 
 
-def usable_rows(p: Array, accuracy: Accuracy) -> int:
-    """How many rows of an oracle are distributions, before the first that is not."""
+def usable_rows(p: Array, accuracy: Accuracy, are_points: bool) -> int:
+    """How many rows of an oracle are distributions, or else finite points, before the first that is not."""
+    if are_points:
+        return _first(~np.isfinite(p))
     with np.errstate(all="ignore"):
         broken = _as_table(~np.isfinite(p) | (p < -accuracy.solver))
         if p.ndim == 2:
@@ -102,7 +106,7 @@ def usable_rows(p: Array, accuracy: Accuracy) -> int:
     return _first(broken)
 
 
-class _Comparison:
+class _RunComparison:
     def __init__(
         self,
         subject: Trace,
@@ -110,7 +114,9 @@ class _Comparison:
         accuracy: Accuracy,
         losses: tuple[float, float],
         give_propensities: bool,
+        of_points: bool,
     ) -> None:
+        self.of_points = of_points
         self.subject = subject
         self.play = play
         self.accuracy = accuracy
@@ -118,6 +124,7 @@ class _Comparison:
         self.scale = max(self.high - self.low, abs(self.low), abs(self.high))
         self.propensities = self._of_drawn_arms(subject.p) if give_propensities else None
         self.expected = self._distributions(Copy(0, subject.losses, self.propensities))
+        self.unit = float(abs(self.expected).max(initial=0) or 1) if of_points else 1.0
         self.spread = np.zeros_like(self.expected)
         """For each probability, how far from it the farthest copy was."""
         self.errors = abs(_as_table(subject.p)[: len(self.expected)] - self._visible(self.expected))
@@ -136,7 +143,7 @@ class _Comparison:
             elif row >= confirmed:
                 confirmed = min(row + row // LOOK_AHEAD + 1, measured)
                 self._run_copies(range(FIRST_COPIES + 1, ALL_COPIES + 1), confirmed)
-            elif self._is_trusted(row):
+            elif self.of_points or self._is_trusted(row):
                 return self._differed(row)
             else:
                 return self._agreed(row, OUT_OF_RANGE)
@@ -162,7 +169,7 @@ class _Comparison:
         return _first(~(self.errors <= self._allowed(len(self.errors))))
 
     def _horizon(self) -> int:
-        return _first(self.spread > allowances.WIDEST_SPREAD)
+        return _first(self.spread > allowances.WIDEST_SPREAD * self.unit)
 
     def _allowed(self, rows: int) -> Array:
         """The copies may happen to cross the oracle in one entry, so their spread is pooled over arms and rounds.
@@ -170,12 +177,12 @@ class _Comparison:
         It is pooled both as an absolute and as a relative spread, and the narrower counts. So a small probability of
         exponential weights is held to its own size, and one of a Euclidean projection is not.
         """
-        size = abs(self.expected[:rows]) + self.accuracy.solver
+        size = abs(self.expected[:rows]) / self.unit + self.accuracy.solver
         absolute = np.maximum.accumulate(self.spread[:rows].max(axis=1))
         relative = np.maximum.accumulate((self.spread[:rows] / size).max(axis=1))
         drift = np.minimum(absolute[:, None], relative[:, None] * size)
         unamplified = allowances.unamplified(self.accuracy, self._visible(size), np.arange(float(rows))[:, None])
-        return unamplified + allowances.SPREAD_FACTOR * self._visible(drift)
+        return self.unit * unamplified + allowances.SPREAD_FACTOR * self._visible(drift)
 
     @cached_property
     def nudges(self) -> Array:
@@ -266,7 +273,7 @@ class _Comparison:
 
     def _distributions(self, copy: Copy) -> Array:
         p = self.play(copy).p[: len(copy.losses)]
-        return _as_table(p[: usable_rows(p, self.accuracy)])
+        return _as_table(p[: usable_rows(p, self.accuracy, self.of_points)])
 
     def _of_drawn_arms(self, table: Array) -> Array:
         table = _as_table(table)

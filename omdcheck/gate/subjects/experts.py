@@ -1,4 +1,4 @@
-"""The shape of a learner with full information, which sees the loss of every arm."""
+"""The shapes of learners with full information, which see the loss of every arm, or a whole gradient."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -47,6 +47,24 @@ class ExpertsShape(LearnerShape):
 
     def _restore(self, stored: Mapping[str, Any]) -> Script:
         return self._restore_rounds(stored, has_every_loss=True)
+
+
+class LinearShape(ExpertsShape):
+    """`point()` and `update(gradient)`. Its points need not be distributions."""
+
+    query = Call.POINT
+    update_parameters = "gradient"
+    default_losses = (-1, 1)
+
+    @property
+    def returns_distribution(self) -> bool:
+        return False
+
+    def can_be_played(self, p: Array) -> bool:
+        return bool(np.isfinite(p).all())
+
+    def entry(self, index: int) -> str:
+        return f"coordinate {index}"
 
 
 class _ExpertsDriver(LearnerDriver):

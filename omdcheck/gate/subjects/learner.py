@@ -22,6 +22,8 @@ class LearnerShape(Shape):
     kind: LearnerKind | None
     update_parameters: str
     """As they are written in an adapter."""
+    query = Call.PROBABILITIES
+    """The call that asks what the learner plays."""
 
     def __init__(self, name: str, kind: LearnerKind | None) -> None:
         super().__init__(name)
@@ -38,7 +40,7 @@ class LearnerShape(Shape):
         return (
             "class NAME:\n"
             "    def __init__(self, d, **parameters): ...  # each is given with --set NAME=VALUE, or has a default\n"
-            "    def probabilities(self): ...  # returns d numbers\n"
+            f"    def {self.query.name.lower()}(self): ...  # returns d numbers\n"
             f"    def update(self, {self.update_parameters}): ..."
         )
 
@@ -47,6 +49,9 @@ class LearnerShape(Shape):
         if self.kind:
             return self.kind.arguments(parameters), {}
         return (parameters["d"],), keywords(parameters)
+
+    def can_be_played(self, p: Array) -> bool:
+        return bool(RAREST <= p[p.argmax()] < np.inf)  # The argmax is a NaN, if there is one.
 
     def place(self, row: int) -> str:
         return f"In round {row + 1:,}"
@@ -131,7 +136,7 @@ class LearnerDriver(Driver):
             if script.pickled and row and row % ROUNDS_BETWEEN_PICKLES == 0:
                 learner = self._pickled_copy(learner)
             p = self.ask_distribution(learner)
-            if not RAREST <= p[p.argmax()] < np.inf:  # The argmax is a NaN, if there is one.
+            if not self.shape.can_be_played(p):
                 return
             if not self.choose_feedback(learner, row, p):
                 return
@@ -149,13 +154,13 @@ class LearnerDriver(Driver):
     def build(self, parameters: Parameters) -> Any:
         self.record.begin_call(Call.CONSTRUCTOR)
         learner = self.call_subject(self.shape.call, parameters)
-        self.require(getattr(learner, "probabilities", None), "probabilities", ((), {}))
+        query = self.shape.query.name.lower()
+        self.require(getattr(learner, query, None), query, ((), {}))
         self.require_update(getattr(learner, "update", None))
         return learner
 
     def ask_distribution(self, learner: Any) -> Array:
-        self.record.begin_call(Call.PROBABILITIES)
-        answer = learner.probabilities()
+        answer = self._ask(learner)
         return self.record.add_distribution(self.numbers(answer, (self.script.parameters["d"],)))
 
     def losses_of(self, row: int, p: Array, last_arm: int | None) -> Array:
@@ -182,6 +187,10 @@ class LearnerDriver(Driver):
     def update_twin(self, twin: Any, row: int, p: Any) -> None:
         """Give another instance feedback that differs from the learner's."""
 
+    def _ask(self, learner: Any) -> Any:
+        self.record.begin_call(self.shape.query)
+        return learner.point() if self.shape.query is Call.POINT else learner.probabilities()
+
     def _pickled_copy(self, learner: Any) -> Any:
         """Or else the learner itself, since nothing obliges it to be picklable."""
         try:
@@ -203,7 +212,6 @@ class LearnerDriver(Driver):
         if row == 1:  # One more is built in mid-run, in case building resets what instances share.
             twins.append(self.build(parameters))
         for twin in twins:
-            self.record.begin_call(Call.PROBABILITIES)
-            p = twin.probabilities()
+            p = self._ask(twin)
             self.record.begin_call(Call.UPDATE)
             self.update_twin(twin, row, p)

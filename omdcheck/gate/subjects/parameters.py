@@ -55,8 +55,8 @@ def checked_parameters(shape: Shape, stored: Mapping[str, object]) -> Parameters
 
 
 def read_losses(shape: Shape, given: object = None) -> tuple[float, float]:
-    """The range of the losses, by default 0..1."""
-    ends = _ends("losses", (0, 1) if given is None else given)
+    """The range of the losses."""
+    ends = _ends("losses", shape.default_losses if given is None else given)
     low, high = _ordered("losses", *(read_number("losses", end, -LARGEST_LOSS, LARGEST_LOSS) for end in ends))
     if isinstance(shape.kind, LearnerKind) and shape.kind.unit_losses and not 0 <= low <= high <= 1:
         raise UsageError(f"losses = {low:g}..{high:g}, but {shape.name} is defined for losses in [0, 1].")

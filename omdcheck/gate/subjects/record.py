@@ -19,6 +19,7 @@ class Call(IntEnum):
     UPDATE = 2
     SAMPLE = 3
     FUNCTION = 4
+    POINT = 5
 
     @property
     def label(self) -> str:

@@ -40,6 +40,7 @@ class Shape(ABC):
     """None for a function."""
     is_given_arrays: ClassVar[bool]
     """Whether the subject is handed arrays, which it could write to."""
+    default_losses: ClassVar[tuple[float, float]] = (0, 1)
     kind: LearnerKind | FunctionKind | None
 
     def __init__(self, name: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from omdcheck import catalog
 from omdcheck.catalog import FunctionKind
 from omdcheck.gate.subjects.bandit import BanditShape
-from omdcheck.gate.subjects.experts import ExpertsShape
+from omdcheck.gate.subjects.experts import ExpertsShape, LinearShape
 from omdcheck.gate.subjects.function import FunctionShape
 from omdcheck.gate.subjects.shape import Shape
 from omdcheck.loading import UsageError
@@ -14,6 +14,7 @@ from omdcheck.loading import UsageError
 WITHOUT_FORMULA: dict[str, Shape] = {
     "bandit": BanditShape("bandit", None),
     "experts": ExpertsShape("experts", None),
+    "linear": LinearShape("linear", None),
     "function": FunctionShape("function", None),
 }
 """The kinds that state a shape of call and nothing more."""
