@@ -204,3 +204,21 @@ def test_a_function_is_not_compared_where_the_oracle_is_undefined_or_jumps():
     first, last = (lambda y: np.eye(2)[y.argmax()]), (lambda y: np.eye(2)[1 - y[::-1].argmax()])
     assert call(last, first, [1, 1]).ended == ILL_CONDITIONED
     assert call(lambda y: y * np.nan, first, [1, 1]).difference
+
+
+def test_an_overflow_that_the_subject_hides_is_not_laid_on_the_oracle():
+    class Sharing(Weights):
+        """It forgets, so no early nudge shows late. It gains rewards, so its weights grow unless they are rescaled."""
+
+        rescales = True
+
+        def probabilities(self):
+            p = super().probabilities()
+            return p if np.isfinite(p).all() and p.sum() > 0.99 else np.full(len(p), 1 / len(p))
+
+        def learn(self, estimates):
+            self.state = self.weights() * np.exp(self.eta * (1 - estimates)) + 1e-3 * self.weights().sum()
+            self.state /= self.state.sum() if self.rescales else 1
+
+    trace = run(partial(type("Grows", (Sharing,), {"rescales": False}), 2, 5, 0.9), reversal(1000, 150))
+    assert against(partial(Sharing, 2, 5, 0.9), trace).difference.got == 0.5

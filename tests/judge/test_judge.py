@@ -15,6 +15,7 @@ from omdcheck.catalog.laws.trace import Trace
 from omdcheck.gate.judge.judge import Judge
 from omdcheck.gate.judge.sampling import drawn_as_reported
 from omdcheck.loading import UsageError
+from tests.judge.runs import diagnose
 
 BANDITS = [name for name, learner in LEARNERS.items() if learner.feedback == "bandit"]
 
