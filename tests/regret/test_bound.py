@@ -1,5 +1,9 @@
-import pytest
+import shutil
 
+import pytest
+from typer.testing import CliRunner
+
+from omdcheck.cli import app
 from omdcheck.gate.regret import bound
 from omdcheck.gate.settings import read_settings
 from tests.regret import learners
@@ -75,3 +79,15 @@ def test_a_bound_that_no_subject_could_fail_is_undecided(examined):
 def test_one_run_of_a_bandit_above_the_bound_does_not_fail_it(examined):
     assert examined(learners.AllOrNothing, "bandit", "0.6*T", rounds=5).passed
     assert examined(learners.AllOrNothing, "bandit", "0.3*T", rounds=5).verdict == "wrong"
+
+
+def test_the_gate_stores_a_failure_that_replays_with_its_set_its_losses_and_its_delay(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(learners.__file__, "mine.py")
+    line = "gate mine.py:Slow --as experts --regret-bound sqrt(T) --feasible-set simplex(cap=0.9) --check guarantee"
+    options = "--set d=2 --set losses=0..3 --set delay=2 --rounds 20 --seed 3"
+    for command in f"{line} {options}", "replay reports/guarantee.regret-bound/case.json":
+        result = CliRunner().invoke(app, command.split())
+        assert result.exit_code == 1
+        # Uniform play pays 1.5 in each round, and the best point of the set 0.3.
+        assert "After round 20, the regret is 23.999" in " ".join(result.output.split())

@@ -23,7 +23,7 @@ from omdcheck.simulate.sample import RegretSample, hardest, over_bound
 
 ID = "guarantee.regret-bound"
 SIZES = ((2, 1000), (50, 1000))
-"""The d and T of the games against every adversary. A bound that lacks a factor of ln d is twice too small at 50."""
+"""The d and T of the games against every adversary. A bound that lacks √ln d is half of what it should be at 50."""
 CORNER_SIZE = (3, 300)
 """The same, for the games at the ends of the parameters' ranges."""
 LONG_ARMS = 5

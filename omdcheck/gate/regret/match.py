@@ -14,7 +14,7 @@ from omdcheck.gate.checks.scripts import ScriptMaker
 from omdcheck.gate.feasible import FeasibleSet, described
 from omdcheck.gate.settings import MARGIN, Settings
 from omdcheck.gate.subjects import Run, Script
-from omdcheck.gate.subjects.parameters import checked_parameters, read_delay, read_integer, read_losses, read_number
+from omdcheck.gate.subjects.parameters import checked_parameters, read_delay, read_integer, read_number
 from omdcheck.gate.subjects.script import MOST_CELLS, RAREST, Parameters
 from omdcheck.simulate import adversaries
 from omdcheck.simulate.adversaries import AdversaryRule
@@ -144,17 +144,11 @@ def standard(feasible: FeasibleSet, name: str, rounds: int, gap: float, noise: s
 
 
 def restored(settings: Settings, stored: Mapping[str, Any]) -> tuple[Settings, Parameters]:
-    """The settings and the parameters of a stored match."""
+    """The gate's settings of a case, with what only a match stores, and its parameters."""
     parameters = checked_parameters(settings.shape, stored["parameters"])
-    settings = replace(
-        settings,
-        losses=read_losses(settings.shape, stored.get("range_of_losses")),
-        delay=read_delay(stored.get("delay")),
-        rounds=read_integer("rounds", stored.get("rounds"), 1, MOST_CELLS // parameters["d"]),
-        seed=read_integer("seed", stored.get("seed", 0), 0),
-        margin=read_number("margin", stored.get("margin", MARGIN), 0, 1),
-    )
-    return settings, parameters
+    rounds = read_integer("rounds", stored.get("rounds"), 1, MOST_CELLS // parameters["d"])
+    margin = read_number("margin", stored.get("margin", MARGIN), 0, 1)
+    return replace(settings, rounds=rounds, margin=margin, delay=read_delay(stored.get("delay"))), parameters
 
 
 def script_maker(settings: Settings, *stream: int) -> ScriptMaker:
