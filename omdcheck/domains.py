@@ -73,12 +73,12 @@ def ball(radius: Any = 1, norm: int = 2, *, d: _Size = None) -> Domain:
 
 def sequence(low: Any, high: Any, *, T: _Size = None, d: _Size = None) -> Domain:
     """A loss vector for each round, with coordinates in [low, high]."""
-    return _box(low, high, axes=("T", "d"), d=_range("d", d), T=_range("T", T) or (1, None))
+    return _box(low, high, axes=("T", "d"), d=_range("d", d), T=_range("T", T))
 
 
 def series(low: Any, high: Any, *, T: _Size = None) -> Domain:
     """A number in [low, high] for each round, such as a rate, or a coin for `m.draw`."""
-    return _box(low, high, axes=("T",), T=_range("T", T) or (1, None))
+    return _box(low, high, axes=("T",), T=_range("T", T))
 
 
 def matrix(low: Any, high: Any, n: _Size = None, *, d: _Size = None) -> Domain:

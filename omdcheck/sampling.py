@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,12 @@ def searched(low: float, high: float) -> tuple[float, float]:
     """The range, with an end at ±∞ brought in to where the log scale stops."""
     far = min(10.0**DECADES * max(abs(nearest_to_zero(low, high)), 1), 1e305)
     return low if math.isfinite(low) else -far, high if math.isfinite(high) else far
+
+
+def corners(low: float, high: float) -> tuple[float, float]:
+    """The ends of the range, with an ordinary number in place of one at ±∞."""
+    ordinary = max(2 * abs(nearest_to_zero(low, high)), 1)
+    return low if math.isfinite(low) else -ordinary, high if math.isfinite(high) else ordinary
 
 
 def numbers(rng: np.random.Generator, low: float, high: float, shape: tuple[int, ...]) -> Array:
@@ -122,6 +129,83 @@ def moved(rng: np.random.Generator, x: Array, low: float, high: float) -> Array:
     ]
     chosen = np.choose(rng.choice(len(kinds), n, p=[0.25, 0.2, 0.25, 0.15, 0.05, 0.1]), kinds)
     return np.where(rng.random(x.shape) < rng.choice([0.3, 1], n), chosen, x).clip(*searched(low, high))
+
+
+def runs(rng: np.random.Generator, low: float, high: float, shape: tuple[int, ...]) -> Array:
+    """Long sequences, of shape (T, d, n). Independent entries average a violation away, so most are a few stretches,
+    which may be scaled toward 0, or be times a power of t or a geometric factor.
+    """
+    T, d, n = shape
+    t = np.arange(1.0, T + 1)[:, None]
+    x = _periodic(rng, t - 1, *(_rows(rng, low, high, d, n) for _ in range(2)))
+    for share in (0.6, 0.3):
+        x = np.where(rng.random(n) < share, _with_a_stretch(rng, x, low, high), x)
+    power = np.where(rng.random(n) < 0.25, rng.uniform(-2, 2, n), 0)
+    decay = np.where(rng.random(n) < 0.1, rng.choice([-1, 1], n) * float(T) ** -rng.random(n), 0)
+    logarithm = power * np.log(t) + decay * t
+    scale = np.where(rng.random(n) < 0.6, 1, 10 ** (-4 * rng.random(n)))
+    x = x * (scale * np.exp(logarithm - logarithm.max(0)))[:, None]
+    is_independent = rng.random(n) < 0.1
+    x[..., is_independent] = rng.uniform(*corners(low, high), (T, d, is_independent.sum()))
+    return x.clip(low, high)
+
+
+def bred(rng: np.random.Generator, x: Array, low: float, high: float) -> Array:
+    """Long sequences, each with one change: a stretch is new, or its numbers move, or the whole is tilted."""
+    T, d, n = x.shape
+    t = np.arange(1.0, T + 1)[:, None]
+    step = 10 ** (-2 * rng.random(n)) * rng.standard_normal((3, d, n))
+    is_moved = _stretch(rng, T, n)[2] | (rng.random(n) < 0.5)
+    kind = rng.choice(5, n, p=[0.6, 0.1, 0.1, 0.1, 0.1])  # a new stretch, a factor, a shift, a tilt, or none
+    factor = np.exp(np.where(is_moved & (kind == 1), 2 * step[0, 0], 0) + (kind == 3) * step[1, 0] * np.log(t / T**0.5))
+    shift = (is_moved & (kind == 2))[:, None] * (step[2] * abs(x[rng.integers(T)]).max(0))
+    changed = np.where(kind == 0, _with_a_stretch(rng, x, low, high), x * factor[:, None] + shift)
+    return changed.clip(*searched(low, high))
+
+
+def lengthened(rng: np.random.Generator, x: Array, T: int) -> Array:
+    """Sequences over T rounds. In each, two neighbouring rounds at a random place go on in turn."""
+    t, added = np.arange(T)[:, None], T - len(x)
+    place = rng.integers(len(x) - 1, size=x.shape[-1])
+    source = np.where(t < place, t, np.where(t < place + added, place + (t - place) % 2, t - added))
+    return np.take_along_axis(x, source.reshape(T, *[1] * (x.ndim - 2), -1), 0)
+
+
+def _with_a_stretch(rng: np.random.Generator, x: Array, low: float, high: float) -> Array:
+    """Each sequence with a constant or periodic stretch written over it or put into it, or with one taken out."""
+    T, d, n = x.shape
+    since, length, is_inside = _stretch(rng, T, n)
+    way = rng.choice([0, -1, 1], n, p=[0.5, 0.35, 0.15])
+    source = np.arange(T)[:, None] + (since >= 0) * way * length
+    source = np.where(source < T, source, T - 2 + (source - T) % 2).clip(0)  # The last two rounds go on in turn.
+    own = x[rng.integers(T, size=(2, n)), :, np.arange(n)].swapaxes(1, 2)
+    rows = (np.where(rng.random(n) < 0.4, row, _rows(rng, low, high, d, n)) for row in own)
+    return np.where(
+        (is_inside & (way < 1))[:, None], _periodic(rng, since, *rows), np.take_along_axis(x, source[:, None], 0)
+    )
+
+
+def _stretch(rng: np.random.Generator, T: int, n: int) -> tuple[Any, Any, Any]:
+    """A stretch of log-uniform length, often near an end: the rounds since its start, its length, and where it is."""
+    length = (T ** rng.random(n)).astype(int)
+    near = (T ** rng.random(n)).astype(int) - 1
+    start = np.choose(rng.integers(3, size=n), [near, T - length - near, rng.integers(T, size=n)]).clip(0)
+    since = np.arange(T)[:, None] - start
+    return since, length, (since >= 0) & (since < length)
+
+
+def _periodic(rng: np.random.Generator, since: Array, first: Array, second: Array) -> Array:
+    """The first row throughout, or the two in turn, each for one round or for several."""
+    T, n = len(since), first.shape[-1]
+    counts = np.where(rng.random(n) < 0.7, 1, (T / 2) ** (rng.random((2, n)) ** 2)).astype(int).clip(1)
+    is_first = (since % counts.sum(0) < counts[0]) | (rng.random(n) < 0.4)
+    return np.where(is_first[:, None], first, second)
+
+
+def _rows(rng: np.random.Generator, low: float, high: float, d: int, n: int) -> Array:
+    """Losses for one round. Most are corners of the range."""
+    corner = rng.choice([*corners(low, high)] * 3 + [nearest_to_zero(low, high)], (d, n))
+    return np.where(rng.random(n) < 0.7, corner, numbers(rng, low, high, (d, n)))
 
 
 def floor_and_cap(rng: np.random.Generator, d: int) -> tuple[float, float]:

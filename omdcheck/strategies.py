@@ -8,7 +8,6 @@ import numpy as np
 from hypothesis import strategies as st
 
 from omdcheck import f64, sampling
-from omdcheck.inputs import Simplex
 
 __all__ = [
     "dimensions", "feasible_sets", "importance_weighted", "losses", "numbers", "rates", "regularizers",
@@ -76,10 +75,10 @@ def regularizers(reference: ModuleType = f64) -> st.SearchStrategy[Any]:
     return st.sampled_from(fixed) | tsallis_orders().map(reference.Tsallis)
 
 
-def feasible_sets(d: int) -> st.SearchStrategy[Simplex]:
+def feasible_sets(d: int) -> st.SearchStrategy[f64.Simplex]:
     """The whole simplex, and floors and caps from idle to as tight as can be. No set is empty in exact arithmetic."""
-    return st.just(Simplex()) | st.integers(0, 2**32).map(
-        lambda seed: Simplex(*sampling.floor_and_cap(np.random.default_rng(seed), d))
+    return st.just(f64.Simplex()) | st.integers(0, 2**32).map(
+        lambda seed: f64.Simplex(*sampling.floor_and_cap(np.random.default_rng(seed), d))
     )
 
 

@@ -11,3 +11,17 @@ SECTIONS = {
     "deployed": "Priors, late feedback and hybrid regularizers",
 }
 """The modules of claims, in the lecture's order."""
+
+FOUR_PROPERTIES = {
+    "The generalized Pythagorean inequality": ("generalized_pythagoras",),
+    "The three-point identity": ("three_point_identity",),
+    "z ≤ x for nonnegative losses": ("z_below_x",),
+    "The per-round regret inequality": (
+        "per_round_regret",
+        "entropy_per_round",
+        "exp3_per_round",
+        "tsallis_per_round",
+        "inf_per_round",
+    ),
+}
+"""The claims with which a report leads."""

@@ -10,7 +10,7 @@ from omdcheck.language.value import Value as V
 GAMMA = domains.scalar(1e-9, 1)
 
 
-@claim(x=domains.simplex(d=(1, 5)), u=POINT, g=LOSS, eta=ETA, arm=domains.arm())
+@claim(x=POINT, u=POINT, g=LOSS, eta=ETA, arm=domains.arm())
 def log_barrier_per_round(m: M, x: V, u: V, g: V, eta: V, arm: int) -> Statements:
     """With the log-barrier, g ≥ 0 and u > 0: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) Σ xᵢ²gᵢ²."""
 
@@ -89,7 +89,7 @@ def tsallis_inf_on_each_run(m: M, u: V, losses: V, coins: V) -> Statements:
     return tsallis_inf_run(m, "iw", u, losses, coins)
 
 
-@claim(u=COMPARATOR, losses=domains.sequence(0, 1, d=(2, 3), T=(17, 36)), coins=COINS)
+@claim(u=COMPARATOR, losses=domains.sequence(0, 1, T=(17, None)), coins=COINS)
 def tsallis_inf_rv_on_each_run(m: M, u: V, losses: V, coins: V) -> Statements:
     """The same holds with the reduced-variance estimator, on runs long enough for its baseline to come into play."""
     return tsallis_inf_run(m, "rv", u, losses, coins)

@@ -14,24 +14,22 @@ from typing import NamedTuple
 from omdcheck import domains
 from omdcheck.claims import general, terms
 from omdcheck.claims.experts import FIRST_RATE, POWER, spread, with_either_term
-from omdcheck.claims.terms import COINS, COMPARATOR, ETA, POINT, play, regret
+from omdcheck.claims.terms import COINS, COMPARATOR, ETA, LOSSES, POINT, SIGNED_LOSSES, play, regret
 from omdcheck.inputs import SMALLEST_PROBABILITY
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statements, claim, eq, leq
 from omdcheck.language.reference import FeasibleSet, Learner, Psi
 from omdcheck.language.value import Value as V
 
-PRIOR = domains.simplex(d=(2, 4))
-SHORT_LOSSES = domains.sequence(0, 10, T=(1, 3))
-SIGNED_LOSSES = domains.sequence(-10, 10, T=(1, 4))
-DELAY_BASE = 4
-DELAYS = domains.integer(0, DELAY_BASE**6 - 1)
-"""Its digits in base 4 are the delays of up to six rounds. As one integer, they are the same for a whole batch."""
+PRIOR = domains.simplex()
+DELAY_BASE, DELAY_PERIOD = 4, 7
+DELAYS = domains.integer(0, DELAY_BASE**DELAY_PERIOD - 1)
+"""Its digits in base 4 are the delays of seven rounds, which then repeat. As one integer, a whole batch shares them."""
 HYBRID = domains.choice("Tsallis + entropy", "Tsallis + log-barrier", "a rate for each arm")
-WEIGHTS = domains.vector(1e-3, 1e3, d=(1, 3))
+WEIGHTS = domains.vector(1e-3, 1e3, d=terms.ANY_D)
 
 
-@claim(psi=general.PSI, prior=PRIOR, u=POINT, losses=SHORT_LOSSES, eta=ETA)
+@claim(psi=general.PSI, prior=PRIOR, u=POINT, losses=LOSSES, eta=ETA)
 def omd_from_a_prior(m: M, psi: Psi, prior: V, u: V, losses: V, eta: V) -> Statements:
     """OMD starts at its prior, and for g ≥ 0 it has R(u) ≤ B(u; prior)/η + (1/η) Σₜ B(xₜ; x̃ₜ₊₁).
 
@@ -122,7 +120,7 @@ def fixed_share_from_a_prior(m: M, prior: V, losses: V, picks: V, eta: V, alpha:
     name=domains.choice("Exp3", "INF", "LogBarrierBandit", "BanditOMD", "BanditFTRL", "Exp3IX", "TsallisINF"),
     prior=PRIOR,
     u=POINT,
-    losses=SHORT_LOSSES,
+    losses=LOSSES,
     coins=COINS,
     eta=FIRST_RATE,
 )
@@ -149,7 +147,7 @@ def bandits_from_a_prior(m: M, name: str, prior: V, u: V, losses: V, coins: V, e
     return leq(regret(m, run, u), m.bregman(psi, u, prior) / rates[-1] + stability)
 
 
-@claim(w=PRIOR, u=COMPARATOR, losses=domains.sequence(0, 1, T=(1, 6)), coins=COINS, gamma=domains.scalar(1e-9, 0.999))
+@claim(w=PRIOR, u=COMPARATOR, losses=terms.UNIT_LOSSES, coins=COINS, gamma=domains.scalar(1e-9, 0.999))
 def exp3_gamma_from_a_prior(m: M, w: V, u: V, losses: V, coins: V, gamma: V) -> Statements:
     """From the prior (1 − γ) w + γ/d, Exp3Gamma has (1 − γ)⟨Ĝ, u⟩ − Σ r ≤ (d/γ) B(u; w) + (e − 2)(γ/d) Σᵢ Ĝᵢ.
 
@@ -172,7 +170,7 @@ class Pending(NamedTuple):
     probability: V
 
 
-@claim(prior=PRIOR, u=COMPARATOR, losses=domains.sequence(0, 10, T=(1, 6)), coins=COINS, delays=DELAYS, eta=ETA)
+@claim(prior=PRIOR, u=COMPARATOR, losses=LOSSES, coins=COINS, delays=DELAYS, eta=ETA)
 def delayed_exp3_on_each_run(m: M, prior: V, u: V, losses: V, coins: V, delays: int, eta: V) -> Statements:
     """With late feedback and g ≥ 0, Exp3 has Σ⟨ĝ, x − u⟩ ≤ B(u; prior)/η + η ΣΣ xₜᵢĝₜᵢ(ĝₜᵢ/2 + Mₜᵢ) on each run.
 
@@ -244,7 +242,7 @@ def _from_prior(m: M, u: V, prior: V) -> V:
 
 
 def _delay(delays: int, t: int) -> int:
-    return delays // DELAY_BASE**t % DELAY_BASE
+    return delays // DELAY_BASE ** (t % DELAY_PERIOD) % DELAY_BASE
 
 
 def _deliver(learner: Learner, pending: list[Pending], t: int) -> list[Pending]:

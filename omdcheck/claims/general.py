@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 
 from omdcheck import domains
-from omdcheck.claims.terms import ANY_T, ETA, LOSS, POINT, POSITIVE, SIGNED_LOSS, from_start, play, regret
+from omdcheck.claims.terms import ETA, LOSS, POINT, POSITIVE, SIGNED_LOSS, SIGNED_LOSSES, from_start, play, regret
 from omdcheck.f64.regularizers import Regularizer
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Claim, Statements, claim, eq, leq
@@ -141,7 +141,7 @@ def z_below_x(m: M, psi: Psi, x: V, g: V, eta: V) -> Statements:
     return {"z ≤ x": leq(z, x), "x̃ ≤ z": leq(x_tilde, z)}
 
 
-@claim(psi=PSI, onto=ONTO, u=POINT, losses=domains.sequence(-10, 10, d=(1, 5), T=ANY_T), eta=ETA)
+@claim(psi=PSI, onto=ONTO, u=POINT, losses=SIGNED_LOSSES, eta=ETA)
 def lemma_2(m: M, psi: Psi, onto: FeasibleSet, u: V, losses: V, eta: V) -> Statements:
     """10. Lemma 2: R(u) ≤ B(u; x₁)/η + (1/η) Σₜ B(xₜ; x̃ₜ₊₁) ≤ B(u; x₁)/η + (η/2) Σₜ gₜᵀ∇²ψ(zₜ)⁻¹gₜ."""
     u, run = feasible(m, u, onto), play(m.OMD(psi, len(u), eta, onto), losses)

@@ -56,7 +56,7 @@ def verify(
     ] = None,
     seed: Seed = 0,
     out: Out = REPORTS,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on a warning: a long run that is false.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on a warning: a search that stopped short.")] = False,
     threshold: Annotated[
         str | None, typer.Option(metavar="NAME", help="Find the value of this scalar at which the verdict changes.")
     ] = None,
@@ -72,7 +72,7 @@ def verify(
     chosen = SETTINGS[settings]
     header = {
         "Claims": ", ".join(files or ["built in"]),
-        "Settings": f"{settings}, with d up to {chosen.largest_d} where a claim states no limit",
+        "Settings": settings,
         "Seed": str(seed),
     }
     with usage_errors():

@@ -5,9 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from hypothesis import strategies as st
 
-from omdcheck import strategies
 from omdcheck.f64.arrays import Array
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.domain import SUM_ERROR, Reals, Sizes
@@ -19,9 +17,6 @@ class InBall(Reals):
 
     radius: Fraction
     norm: int
-
-    def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]:
-        return super().strategy(sizes) | strategies.seeded(self.sample, sizes, 1)
 
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Array:
         """In many dimensions nearly all of a cube lies outside its ball, so half of the cases are drawn in."""

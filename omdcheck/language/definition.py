@@ -22,8 +22,7 @@ from omdcheck.loading import UsageError, portable
 Inputs = dict[str, Any]
 """The values of one case, or of a batch, by argument."""
 
-SHORT_RUN = 6
-DEFAULT_RANGES: dict[str, Range] = {"d": (2, None), "T": (1, SHORT_RUN), "n": (2, 6)}
+DEFAULT_RANGES: dict[str, Range] = {"d": (2, None), "T": (1, None), "n": (2, 6)}
 LARGEST = {"d": 10_000, "T": 1_000, "n": 1_000}
 """The limit of each size. In ball arithmetic, one case of such a size takes seconds."""
 
@@ -77,25 +76,12 @@ class Definition:
     def place(self) -> str:
         return f"{portable(self.function.__code__.co_filename)}, line {self.function.__code__.co_firstlineno}"
 
-    def states(self, axis: str) -> bool:
-        """Whether some argument gives the range of `d`, `T` or `n`."""
-        return any(getattr(domain, axis) for domain in self.domains.values())
-
     def range(self, axis: str) -> Range | None:
         """The values of a size that every argument allows, or None if no argument has that axis."""
         if not any(axis in domain.axes for domain in self.domains.values()):
             return None
         stated = [size for domain in self.domains.values() if (size := getattr(domain, axis))] or [DEFAULT_RANGES[axis]]
         return max(low for low, _ in stated), min((high for _, high in stated if high), default=None)
-
-    def ranges(self, largest_d: int) -> dict[str, tuple[int, int]]:
-        """The sizes to search, for each axis that it has. An open range of T runs to the limit."""
-        ranges = {}
-        for axis in DEFAULT_RANGES:
-            if bounds := self.range(axis):
-                low, high = bounds
-                ranges[axis] = low, high or (LARGEST[axis] if axis == "T" else max(low, largest_d))
-        return ranges
 
     def numbers(self, sizes: Sizes) -> int:
         """How many numbers the largest argument has."""
@@ -123,12 +109,11 @@ class Definition:
         )
 
     def contains(self, case: Inputs) -> bool:
-        """Whether a well-formed case lies in the domains. Where no T is stated, a run of any length does."""
+        """Whether a well-formed case lies in the domains."""
         sizes = self.sizes(case)
         for axis, size in sizes.items():
             low, high = self.range(axis) or (0, 0)
-            is_open = high is None or (axis == "T" and not self.states("T"))
-            if size < low or not (is_open or size <= (high or 0)):
+            if size < low or (high is not None and size > high):
                 return False
         with suppress(TypeError, ValueError, OverflowError):
             return all(domain.contains(case[name], sizes) for name, domain in self.domains.items())

@@ -12,14 +12,14 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from hypothesis import strategies as st
+from numpy.typing import NDArray
 
-from omdcheck import f64, sampling, strategies
+from omdcheck import f64, sampling
 from omdcheck.f64.arrays import Array
 from omdcheck.inputs import Simplex
+from omdcheck.language import patterns
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.constants import simplest
-from omdcheck.language.patterns import Patterned
 from omdcheck.language.rationals import Integer
 from omdcheck.language.reference import name_of
 from omdcheck.language.value import Value, lift
@@ -32,6 +32,10 @@ End = Fraction | float
 """An end of a range. It is a float only where it is ±∞."""
 SHORT = (0, 0.25, 0.5, 0.75, 1, 2, 3, 4, 8, 10, 20, 100)
 """The numbers that one would try on paper."""
+SHORT_RUN = 6
+"""A sequence of more rounds is drawn, moved and shown as a pattern, and not entry by entry."""
+MOST_SHORTENED = 200
+"""The numbers of a larger array are shortened all at once, and not one by one."""
 SUM_ERROR = 1e-12
 """How far from 1 the floats of a point of the simplex may sum: over an ulp for each of a thousand coordinates."""
 LARGEST_TOTAL = 10**6
@@ -45,9 +49,6 @@ class Domain(ABC):
     d: Range | None = None
     T: Range | None = None
     n: Range | None = None
-
-    @abstractmethod
-    def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]: ...
 
     @abstractmethod
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Any: ...
@@ -96,25 +97,43 @@ class Reals(Domain):
         """The ends of the part that a search covers, which are finite."""
         return sampling.searched(self.low, self.high)
 
-    def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]:
-        if not self.axes:
-            return strategies.numbers(self.low, self.high)
-        row = strategies.losses(sizes[self.axes[-1]], self.low, self.high)
-        if len(self.axes) == 1:
-            return row
-        seeded = strategies.seeded(self.sample, sizes, 1)
-        rows = sizes[self.axes[0]]
-        return seeded if rows > 3 else st.lists(row, min_size=rows, max_size=rows) | seeded
-
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Array:
-        return sampling.numbers(rng, self.low, self.high, (*[sizes[axis] for axis in self.axes], n))
+        shape = (*[sizes[axis] for axis in self.axes], n)
+        if self._is_long(shape):
+            return sampling.runs(rng, self.low, self.high, (shape[0], math.prod(shape[1:-1]), n)).reshape(shape)
+        return sampling.numbers(rng, self.low, self.high, shape)
+
+    def simple(self, sizes: Sizes, picks: NDArray[np.int_]) -> Array:
+        """Of the simplest arrays, those with these numbers: two levels or two rows, in each of the simple shapes."""
+        length, *width = (sizes[axis] for axis in self.axes)
+        low, high = self._levels()
+        rest = sampling.nearest_to_zero(low, high)
+        far = max(high, low, key=abs)
+        pairs: list[Any] = list(dict.fromkeys([(high, low), (low, high), (far, rest), (far, far / length)]))
+        if width:
+            one, half = np.arange(*width) == 0, np.arange(*width) < width[0] / 2
+            rows = [np.where(one, low, high), np.where(one, high, rest), np.where(half, high, low)]
+            pairs = [*((row, row[::-1]) for row in rows), (np.full(width, high), np.full(width, low))]
+        shapes = patterns.simple_shapes(length)
+        weights = shapes[:, picks // len(pairs) % shapes.shape[1]].reshape(length, *[1] * len(width), -1)
+        first, second = np.moveaxis(np.array(pairs)[picks % len(pairs)], 0, -1)
+        return np.where(weights > 0, weights * first, second).clip(self.low, self.high)
+
+    def _levels(self) -> tuple[float, float]:
+        return sampling.corners(self.low, self.high)
+
+    def _is_long(self, shape: tuple[int, ...]) -> bool:
+        return "T" in self.axes and shape[0] > SHORT_RUN
 
     def short(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Array:
         """A sample of the numbers that one would write on paper."""
         inside = [x for x in (*SHORT, *(-x for x in SHORT[1:])) if self.low <= x <= self.high]
-        return rng.choice(np.array(inside or self.searched, float), (*[sizes[axis] for axis in self.axes], n))
+        return rng.choice(np.array(inside or self._levels(), float), (*[sizes[axis] for axis in self.axes], n))
 
     def moved(self, rng: np.random.Generator, values: Array) -> Array:
+        if self._is_long(values.shape):
+            runs = values.reshape(len(values), -1, values.shape[-1])
+            return sampling.bred(rng, runs, self.low, self.high).reshape(values.shape)
         return sampling.moved(rng, values, self.low, self.high)
 
     def lift(self, m: Arithmetic, value: Array) -> Any:
@@ -135,23 +154,25 @@ class Reals(Domain):
         return bool((np.isfinite(x) & (x >= self.low) & (x <= self.high)).all())
 
     def simpler(self, value: Any) -> Iterator[Any]:
-        if isinstance(value, Patterned):
-            yield from (pattern.values() for pattern in value.pattern.simpler())
-            return
         x = np.array(value, dtype=float)
+        if self._is_long(x.shape):
+            yield from (simpler.tolist() for simpler in patterns.simpler(x, *self._levels()))
+            return
         for short in shortened(x):  # all at once, which keeps ties and takes few tries
             yield short.tolist()
-        for index in np.ndindex(x.shape if x.size > 1 else (0,)):
+        for index in np.ndindex(x.shape if 1 < x.size <= MOST_SHORTENED else (0,)):
             for short in shortened(x[index]):
                 changed = x.copy()
                 changed[index] = short
                 yield changed.tolist()
 
     def shown(self, value: Any) -> str:
-        return value.pattern.described() if isinstance(value, Patterned) else written(value, "()", abridged=True)
+        x = np.array(value, dtype=float)
+        return patterns.described(x) if self._is_long(x.shape) else written(value, "()", abridged=True)
 
     def pasted(self, value: Any) -> str:
-        return value.pattern.expression() if isinstance(value, Patterned) else written(value, "[]")
+        x = np.array(value, dtype=float)
+        return patterns.expression(x) if x.ndim and len(x) > SHORT_RUN else written(value, "[]")
 
     def read(self, given: Any) -> Any:
         x = np.array(given, dtype=float)
@@ -170,15 +191,19 @@ class Points(Reals):
 
     boundary: bool
 
-    def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]:
-        return strategies.simplex_points(sizes["d"], self.boundary)
-
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Array:
         return sampling.weights(rng, sizes["d"], n, self.boundary)
 
     def short(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Array:
         w = rng.choice([0.0, 1, 1, 1, 2, 3, 9][not self.boundary :], (sizes["d"], n))
         return np.where(w.any(0), w, 1)
+
+    def simple(self, sizes: Sizes, picks: NDArray[np.int_]) -> Array:
+        w = super().simple(sizes, picks)
+        return np.where(w.any(0), w, 1)
+
+    def _levels(self) -> tuple[float, float]:
+        return self.low, 1
 
     def moved(self, rng: np.random.Generator, values: Array) -> Array:
         w = sampling.moved(rng, values, self.low, 1)
@@ -215,6 +240,8 @@ class Points(Reals):
         return super().shown(_normalised(value))
 
     def pasted(self, value: Any) -> str:
+        if len(set(value)) == 1 and len(value) > SHORT_RUN:
+            return f"[1/{len(value)}] * {len(value)}"
         if not _is_whole(value):
             return super().pasted(_normalised(value))
         shares = [Fraction(int(weight), int(sum(value))) for weight in value]
@@ -252,10 +279,6 @@ class Options(Domain):
     def _among(self, sizes: Sizes) -> Any:
         return range(sizes["d"]) if self.values is None else self.values
 
-    def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]:
-        values = self._among(sizes)
-        return st.integers(0, len(values) - 1).map(values.__getitem__)
-
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Any:
         values = self._among(sizes)
         if self.ends and not all(map(math.isfinite, self.ends)):
@@ -286,10 +309,6 @@ class Regularizers(Domain):
 
     choices: dict[str, Any]
     """By name: a regularizer of the user's, or None for one of the reference's four."""
-
-    def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]:
-        tsallis = strategies.tsallis_orders().map(lambda q: ["Tsallis", q])
-        return st.one_of([tsallis if name == "Tsallis" else st.just([name]) for name in self.choices])
 
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Any:
         name = list(self.choices)[rng.integers(len(self.choices))]
@@ -332,9 +351,6 @@ class Regularizers(Domain):
 @dataclass(frozen=True, kw_only=True)
 class FeasibleSets(Domain):
     """A value is `[floor, cap]`."""
-
-    def strategy(self, sizes: Sizes) -> st.SearchStrategy[Any]:
-        return strategies.feasible_sets(sizes["d"]).map(lambda onto: [float(onto.floor), float(onto.cap)])
 
     def sample(self, rng: np.random.Generator, sizes: Sizes, n: int) -> Any:
         return list(sampling.floor_and_cap(rng, sizes["d"]))

@@ -1,155 +1,151 @@
 """Long sequences with a short description.
 
-Counterexamples on long runs are simple: a few constant blocks, a short period, or a power of t. Independent random
-entries average them away. So the search works on these descriptions, and a report prints them.
+Counterexamples on long runs are simple: a few stretches that are constant or periodic, or a power of t. The search
+tries those first and shrinks toward them, and a report prints the description that it finds in the values.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from omdcheck.f64.arrays import Array
 from omdcheck.language.writing import shortened, written
 
-Block = tuple[int, Any]
-"""A number of rounds, and the number or the vector in each of them."""
+LONGEST_PERIOD = 4
+MOST_STRETCHES = 12
+"""A sequence of more has no short description."""
 
 
-class Patterned(list[Any]):
-    """The values of a pattern, which remember it. In JSON they are a plain list."""
+class Stretch(NamedTuple):
+    """The numbers or vectors of a few rounds, so many times over."""
 
-    pattern: Pattern
+    rows: list[Any]
+    times: int
 
 
-@dataclass(frozen=True)
-class Pattern:
-    """The blocks, over and over until round T, times an envelope that is at most 1, and cut to [low, high]."""
+@lru_cache(64)
+def envelopes(T: int) -> dict[str, Array]:
+    """Curves whose greatest value is 1, by the Python expression in t that gives exactly their values."""
+    curves: dict[str, Callable[[int], float]] = {
+        "t**-0.5": lambda t: t**-0.5,
+        "(1/t)": lambda t: 1 / t,
+        f"(t/{T})": lambda t: t / T,
+        f"(t/{T})**2": lambda t: (t / T) ** 2,
+        "t**-2": lambda t: t**-2,
+        "0.9**(t - 1)": lambda t: 0.9 ** (t - 1),
+        f"0.9**({T} - t)": lambda t: 0.9 ** (T - t),
+    }
+    return {text: np.array([curve(t) for t in range(1, T + 1)]) for text, curve in curves.items()}
 
-    blocks: tuple[Block, ...]
-    T: int
-    low: float
-    high: float
-    power: float = 0
-    """The envelope is t^power if that falls, and (t/T)^power if it rises."""
-    ratio: float = 1
-    """Or else it is ratio^(t − 1) if that falls, and ratio^(t − T) if it rises."""
 
-    def values(self) -> Patterned:
-        values = Patterned(np.clip(self._uncut(), self.low, self.high).tolist())
-        values.pattern = self.tidied()
-        return values
+def simple_shapes(T: int) -> Array:
+    """Columns of T weights, the simplest first: constant, alternating, with one switch, and the envelopes."""
+    t = np.arange(T)
+    return np.column_stack([t >= 0, t % 2 == 0, t < T / 2, t == 0, t == T - 1, *envelopes(T).values()])
 
-    def tidied(self) -> Pattern:
-        """The same sequence, with no empty block, none past round T, and no two alike in a row."""
-        rows = self._period()[: self.T]
-        blocks = tuple((len(list(run)), row) for row, run in groupby(rows))
-        return replace(self, blocks=((self.T, rows[0]),) if len(blocks) == 1 else blocks)
 
-    def numbers(self) -> list[Any]:
-        """All that it takes to write the pattern down, apart from T."""
-        lengths = [count for count, _ in self.blocks] if len(self.blocks) > 1 else []
-        return [lengths, [row for _, row in self.blocks], self.power, 0 if self.ratio == 1 else self.ratio]
+def _as_envelope(values: Array) -> tuple[Array, str] | None:
+    """The row and the envelope whose product the values are."""
+    for text, curve in envelopes(len(values)).items() if values.any() else ():
+        row = values[curve.argmax()]
+        if np.array_equal(values, np.multiply.outer(curve, row)):
+            return row, text
+    return None
 
-    # Smaller and simpler patterns
 
-    def cut_to(self, T: int) -> Pattern:
-        return replace(self, T=T)
+def _stretches(values: Array) -> list[Stretch]:
+    """From the left, each as long as it can be."""
+    rows = values.tolist()
+    found: list[Stretch] = []
+    start = 0
+    while start < len(rows):
+        longest = Stretch([rows[start]], 1)
+        for period in range(1, LONGEST_PERIOD + 1):
+            end = start + period
+            while end < len(rows) and rows[end] == rows[end - period]:
+                end += 1
+            times = (end - start) // period
+            if times > 1 and times * period > _rounds(longest):
+                longest = Stretch(rows[start : start + period], times)
+        found.append(longest)
+        start += _rounds(longest)
+    return found
 
-    def squeezed_to(self, T: int) -> Pattern:
-        """With every block shortened in proportion."""
-        if self._repeats:
-            return self.cut_to(T)
-        ends = np.round(np.cumsum([0, *(count for count, _ in self.blocks)]) * T / self.T).astype(int)
-        return replace(self, T=T, blocks=tuple(zip(np.diff(ends).tolist(), (row for _, row in self.blocks))))
 
-    def without_coordinates(self, dropped: list[int]) -> Pattern:
-        return replace(self, blocks=tuple((count, np.delete(row, dropped).tolist()) for count, row in self.blocks))
+def _rounds(stretch: Stretch) -> int:
+    return len(stretch.rows) * stretch.times
 
-    def simpler(self) -> Iterator[Pattern]:
-        counts, rows = map(list, zip(*self.blocks))
-        yield from (replace(self, blocks=((self.T, row),)) for row in rows)
-        yield replace(self, power=0, ratio=1)
-        for i in range(len(rows) - 1):  # One block swallows its neighbour.
-            for row in rows[i : i + 2]:
-                yield replace(self, blocks=(*self.blocks[:i], (counts[i] + counts[i + 1], row), *self.blocks[i + 2 :]))
-        if self.power:
-            yield from (replace(self, power=float(short)) for short in shortened(self.power))
-        if self.ratio != 1:
-            yield from (replace(self, ratio=float(short)) for short in shortened(self.ratio) if short > 0)
-        numbers = np.array(rows, float)
-        candidates = [np.where(numbers - self.low < self.high - numbers, self.low, self.high), *shortened(numbers)]
-        for index in np.ndindex(numbers.shape if numbers.size > 1 else (0,)):
-            for short in shortened(numbers[index]):
-                candidates.append(numbers.copy())
-                candidates[-1][index] = short
-        for short in candidates:
-            if ((short >= self.low) & (short <= self.high)).all():
-                yield replace(self, blocks=tuple(zip(counts, short.tolist())))
 
-    # In words, and in Python
+def numbers(values: Array) -> Array:
+    """The numbers that it takes to write a sequence down, with a 1 for each stretch and four for an envelope."""
+    if product := _as_envelope(values):
+        return np.append(product[0], [1] * 4)
+    stretches = _stretches(values)
+    return np.append([row for stretch in stretches for row in stretch.rows], [1] * len(stretches))
 
-    def described(self) -> str:
-        """Such as "0 for 40 rounds, then 1 for 10 rounds"."""
-        rows = [written(row, "()", abridged=True) for _, row in self.blocks]
-        envelope = self._envelope_expression().replace("**", "^")
-        if len(rows) == 1 and envelope:
-            words = f"{'' if rows[0] == '1' else rows[0] + ' · '}{envelope} for t = 1, …, {self.T}"
+
+def described(values: Array) -> str:
+    """Such as "[0 for 40 rounds, then 1 for 10 rounds]"."""
+    if product := _as_envelope(values):
+        row = written(product[0].tolist(), "()", abridged=True)
+        return f"[{'' if row == '1' else f'{row} · '}{product[1].replace('**', '^')} for t = 1, …, {len(values)}]"
+    stretches = _stretches(values)
+    if len(stretches) > MOST_STRETCHES:
+        return written(values.tolist(), "()", abridged=True)
+    return f"[{', then '.join(map(_in_words, stretches))}]"
+
+
+def _in_words(stretch: Stretch) -> str:
+    rows = " and ".join(written(row, "()", abridged=True) for row in stretch.rows)
+    if stretch.times == 1:
+        return rows
+    return f"{rows}{' in turn' if len(stretch.rows) > 1 else ''} for {_rounds(stretch)} rounds"
+
+
+def expression(values: Array) -> str:
+    """Python that gives exactly these values."""
+    if product := _as_envelope(values):
+        row, envelope = written(product[0].tolist()), product[1]
+        entry = f"[v * {envelope} for v in {row}]" if values.ndim > 1 else f"{row} * {envelope}".removeprefix("1 * ")
+        return f"[{entry} for t in range(1, {len(values) + 1})]"
+    parts = []
+    for is_repeated, stretches in groupby(_stretches(values), lambda stretch: stretch.times > 1):
+        if is_repeated:
+            parts += [f"{written(rows)} * {times}" for rows, times in stretches]
         else:
-            words = ", then ".join(f"{row} for {_rounds(count)}" for row, (count, _) in zip(rows, self.blocks))
-            words += f", repeated up to round {self.T}" if self._repeats else ""
-            words += f", times {envelope} in round t" if envelope else ""
-        return f"[{words}{', cut to the range' if self._is_cut else ''}]"
-
-    def expression(self) -> str:
-        """Python that gives exactly these values."""
-        rows = " + ".join(f"[{written(row)}]" + (f" * {count}" if count > 1 else "") for count, row in self.blocks)
-        if self._repeats:
-            rows = f"(({rows}) * {-(-self.T // len(self._period()))})[:{self.T}]"
-        if not (envelope := self._envelope_expression()):
-            return rows
-        first = self.blocks[0][1]
-        is_plain = len(self.blocks) == 1 and not isinstance(first, list)
-        entry = f"v * {envelope}" if not is_plain else envelope if first == 1 else f"{written(first)} * {envelope}"
-        if self._is_cut:
-            entry = f"min(max({entry}, {written(self.low)}), {written(self.high)})"
-        if is_plain:
-            return f"[{entry} for t in range(1, {self.T + 1})]"
-        if isinstance(first, list):
-            return f"[[{entry} for v in row] for t, row in enumerate({rows}, 1)]"
-        return f"[{entry} for t, v in enumerate({rows}, 1)]"
-
-    def _envelope_expression(self) -> str:
-        if self.power:
-            base = f"(t/{self.T})" if self.power > 0 else "t"
-            return base if self.power == 1 else f"{base}**{written(self.power)}"
-        return "" if self.ratio == 1 else f"{written(self.ratio)}**(t - {self.T if self.ratio > 1 else 1})"
-
-    def _envelope(self, t: int) -> float:
-        if self.power:
-            return (t / self.T if self.power > 0 else t) ** self.power
-        return self.ratio ** (t - (self.T if self.ratio > 1 else 1))
-
-    def _period(self) -> list[Any]:
-        return [row for count, row in self.blocks for _ in range(count)]
-
-    def _uncut(self) -> Any:
-        period = np.array(self._period(), float)
-        envelope = np.array([self._envelope(t) for t in range(1, self.T + 1)])
-        return (period[np.arange(self.T) % len(period)].T * envelope).T
-
-    @property
-    def _repeats(self) -> bool:
-        return sum(count for count, _ in self.blocks) < self.T
-
-    @property
-    def _is_cut(self) -> bool:
-        uncut = self._uncut()
-        return bool(uncut.min() < self.low or uncut.max() > self.high)
+            parts.append(written([rows[0] for rows, _ in stretches]))
+    return min(written(values.tolist()), " + ".join(parts), key=len)
 
 
-def _rounds(count: int) -> str:
-    return "1 round" if count == 1 else f"{count} rounds"
+def resized(values: Array, T: int) -> Array:
+    """The same shape over T rounds. Odd rounds stay odd, so that a stretch that alternates still does."""
+    if product := _as_envelope(values):
+        position = list(envelopes(len(values))).index(product[1])
+        return np.multiply.outer(list(envelopes(T).values())[position], product[0])
+    t = np.arange(T)
+    return values[(t // 2 * (len(values) // 2) // ((T + 1) // 2) * 2 + t % 2).clip(max=len(values) - 1)]
+
+
+def simpler(values: Array, low: float, high: float) -> Iterator[Array]:
+    """Sequences of the same length with a shorter description."""
+    T = len(values)
+    corners = np.where(values - low < high - values, low, high)
+    peak = abs(values).reshape(T, -1).max(1).argmax()
+    for row in (corners[peak], values[peak], values[0], values[-1]):
+        yield from (np.multiply.outer(curve, row) for curve in (np.ones(T), *envelopes(T).values()))
+    yield corners
+    if product := _as_envelope(values):
+        yield from (np.multiply.outer(envelopes(T)[product[1]], row) for row in shortened(product[0]))
+        return
+    yield from shortened(values)
+    ends = np.cumsum([_rounds(stretch) for stretch in _stretches(values)])
+    for start, end in pairwise(ends[: 4 * MOST_STRETCHES]):  # The stretch before goes on in place of this one.
+        for period in (1, 2) if start > 1 else (1,):
+            yield np.concatenate(
+                [values[:start], values[start - period + np.arange(end - start) % period], values[end:]]
+            )
+    for number in np.unique(values)[:MOST_STRETCHES]:
+        yield from (np.where(values == number, short, values) for short in shortened(number))

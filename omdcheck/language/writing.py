@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ def written(value: Any, brackets: str = "[]", abridged: bool = False) -> str:
     return brackets[0] + ", ".join(written(item, brackets, abridged) for item in value) + brackets[1]
 
 
+@lru_cache(4096)
 def length(number: float) -> float:
     """How much it takes to write a number, and to work with it on paper."""
     if number == 0:

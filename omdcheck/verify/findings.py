@@ -6,18 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from omdcheck.claims import SECTIONS
+from omdcheck.claims import FOUR_PROPERTIES, SECTIONS
 from omdcheck.finding import Case, Finding, Listing, Table, Verdict, first_paragraph
 from omdcheck.language.claim import Claim
 from omdcheck.language.deciding import Comparison, Decision
-from omdcheck.language.definition import SHORT_RUN, Inputs, Statement
+from omdcheck.language.definition import Inputs, Statement
 from omdcheck.language.domain import Sizes
 from omdcheck.language.floats import Floats
 from omdcheck.language.sampled import Sampled
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError, portable, users_place
 from omdcheck.mp.balls import TIE_BITS
-from omdcheck.verify.search.closest import closest_calls, digits, how_close
+from omdcheck.verify import witness
+from omdcheck.verify.search.closest import closest_calls, digits, how_close, ratio
 from omdcheck.verify.search.evidence import Evidence
 
 SCRIPT = '''"""Confirms in ball arithmetic that the claim is false. Run it in the folder where the check ran."""
@@ -31,6 +32,8 @@ print(prove_false({source!r}, case))
 '''
 LONGEST_INPUT = 4000
 """Characters. A longer input is left to `case.json` and `confirm.py`."""
+MOSTLY_INSIDE = 0.6
+"""With a smaller share of the random cases in its domain, the terminal says so."""
 VERDICTS: dict[str, Verdict] = {"false": "refuted", "mismatch": "mismatch", "undecided": "undecided"}
 
 
@@ -43,20 +46,33 @@ def section(claim: Claim | Sampled) -> str:
     return SECTIONS.get(claim.home.removeprefix("omdcheck.claims."), "") if claim.home.startswith("omdcheck.") else ""
 
 
+def concluded(claim: Claim | Sampled, finding: Finding, strict: bool, seconds: float) -> Finding:
+    """The finding, with its place in a report. A proof covers every size, so the search's warning then lapses."""
+    featured = next((name for name, ids in FOUR_PROPERTIES.items() if section(claim) and claim.id in ids), "")
+    finding = replace(finding, section=section(claim), featured=featured, seconds=seconds)
+    if finding.verdict == "proved":
+        return replace(finding, warning="")
+    if strict and finding.warning:
+        return replace(finding, passed=False, case=finding.case or Case("claim", source(claim), {}))
+    return finding
+
+
 def holds(claim: Claim, evidence: Evidence) -> Finding:
     calls = list(closest_calls(evidence.decided))
+    rise, sizes = _rise(evidence), _up_to(evidence.reached)
     sentences = [
         "It was expected to be refuted." if claim.expected == "refuted" else "",
-        f"No counterexample in {evidence.cases:,} cases{_reached(evidence)}.",
+        f"No counterexample in {evidence.cases:,} cases{f', up to {sizes}' if sizes else ''}.",
         f"Ball arithmetic decided {len(evidence.decided):,}, the closest among them, "
         f"and {evidence.count('tie'):,} of those were ties.",
-        *_not_covered(claim, evidence),
+        *_not_covered(evidence),
+        rise,
     ]
     rows = tuple((call.label or claim.id, call.words, shown(claim, call.case)) for call in calls)
     tightness = [{"statement": call.label} | call.figure | {"input": call.case} for call in calls]
     closest = calls[0].words if calls else "equal"
     if "T" in evidence.reached:
-        closest += f"{' and rising' if evidence.rise else ''}, T ≤ {evidence.reached['T']:,}"
+        closest += f"{' and rising' if rise else ''}, T ≤ {evidence.reached['T']:,}"
     return Finding(
         id=claim.id,
         verdict="holds",
@@ -64,39 +80,46 @@ def holds(claim: Claim, evidence: Evidence) -> Finding:
         statement=claim.statement,
         message=" ".join(filter(None, sentences)),
         closest=closest,
+        warning=" ".join(_stopped_short(evidence)),
+        notes=tuple(_left_out(evidence)),
         case=None if claim.expected == "holds" else Case("claim", source(claim), {}),
         details=(Table("Closest calls", ("Statement", "How close", "Where"), rows),) if rows else (),
-        **_counts(evidence, tightness=tightness, still_rising=evidence.rise is not None),
+        **_counts(evidence, tightness=tightness, still_rising=bool(rise)),
     )
 
 
-def _not_covered(claim: Claim, evidence: Evidence) -> Iterator[str]:
+def _not_covered(evidence: Evidence) -> Iterator[str]:
     if evidence.share_inside < 0.995:
         yield f"Another {1 - evidence.share_inside:.0%} of the random cases were outside the domain."
     if evidence.trivial:
         yield f"{evidence.trivial:,} met an equation of the precondition only trivially, and are no evidence."
     if rounded := sorted({number for each in evidence.decided for number in each.rounded}):
         yield f"It uses {_constants(rounded)}, known to about 12 digits, so a smaller violation would be missed."
-    if rise := evidence.rise:
-        yield f"lhs/rhs was still rising, from {rise.earlier:.4g} to {rise.last:.4g} at T = {rise.T:,}."
 
 
-def with_warning(holding: Finding, claim: Claim, late: Decision, evidence: Evidence) -> Finding:
-    """For a claim that states no T, holds on its short runs, and is false on a long one."""
-    refuted = failure(claim, late, evidence)
-    warning = (
-        f"{refuted.message} The claim states no T, so its verdict covers only T ≤ {SHORT_RUN}. "
-        "To count longer runs, give its domain T=(1, None), or use --strict."
-    )
-    return replace(
-        holding,
-        message=f"No counterexample with T ≤ {SHORT_RUN}{_reached(evidence, without='T')}.",
-        warning=warning,
-        closest=refuted.closest,
-        case=refuted.case,
-        details=refuted.details,
-        shown_input=refuted.shown_input,
-    )
+def _rise(evidence: Evidence) -> str:
+    """The ratios are those of ball arithmetic, so none is an effect of rounding."""
+    if evidence.rise and len(evidence.rise[1]) == 2:
+        label, decisions = evidence.rise
+        earlier, last = (ratio(decision, label) for decision in decisions)
+        if earlier is not None and last is not None and last > earlier:
+            return f"lhs/rhs was still rising, from {earlier:.4g} to {last:.4g} at T = {evidence.reached['T']:,}."
+    return ""
+
+
+def _stopped_short(evidence: Evidence) -> Iterator[str]:
+    for axis, why in evidence.stops.items():
+        size = evidence.reached[axis]
+        yield f"The search stopped at {axis} = {size:,}, since {why}."
+        yield f"Use --settings thorough, or state the range that you mean, such as {axis}=(2, {size})."
+
+
+def _left_out(evidence: Evidence) -> Iterator[str]:
+    if evidence.share_inside < MOSTLY_INSIDE:
+        yield f"{1 - evidence.share_inside:.0%} of the random cases were outside its domain."
+    for axis, tried in evidence.tried.items():
+        if 2 * evidence.reached[axis] < tried:
+            yield f"No case with {axis} above {evidence.reached[axis]:,} was found in its domain."
 
 
 def untested(claim: Claim, evidence: Evidence) -> Finding:
@@ -132,6 +155,8 @@ def undecided(claim: Claim | Sampled, message: str) -> Finding:
 
 def failure(claim: Claim, decision: Decision, evidence: Evidence, worst: Decision | None = None) -> Finding:
     """A counterexample, a disagreement of the references, or a case that could not be decided."""
+    if decision.outcome == "false" and (objection := witness.objection(claim)):
+        return undecided(claim, f"It looks false at {shown(claim, decision.case)}. But {objection}")
     details: list[Table | Listing] = list(_tables(claim, decision, "Smallest case"))
     figures: dict[str, Any] = {}
     closest = ""
@@ -177,7 +202,7 @@ def _refutation(claim: Claim, false: Decision, evidence: Evidence) -> str:
         sentences.append("That case is moved in its last digits, so that it meets its precondition exactly.")
     if false.rounded:
         constants = _constants(list(false.rounded))
-        sentences.append(f"This rests on {constants}, and holds for all values that agree to about 12 digits.")
+        sentences.append(f"This rests on {constants}, and holds for all values that agree to six digits.")
     if claim.correction:
         sentences.append(f"The correct form is {claim.correction.id}: {first_paragraph(claim.correction.statement)}")
     if raised := [each for each in evidence.decisions if each.traceback]:
@@ -192,11 +217,6 @@ def _constants(rounded: list[float]) -> str:
     return f"the rounded constant {rounded[0]!r}{others}"
 
 
-def _reached(evidence: Evidence, without: str = "") -> str:
-    sizes = _up_to({axis: size for axis, size in evidence.reached.items() if axis != without})
-    return f", up to {sizes}" if sizes else ""
-
-
 def _up_to(sizes: Sizes) -> str:
     return " and ".join(f"{axis} = {size:,}" for axis, size in sizes.items())
 
@@ -209,7 +229,7 @@ def _counts(evidence: Evidence, **figures: Any) -> dict[str, Any]:
         "share_inside": evidence.share_inside,
         "reached": evidence.reached,
     }
-    return {"cases": evidence.cases, "slacks": tuple(map(_least_slack, evidence.decided)), "figures": counts | figures}
+    return {"cases": evidence.cases, "slacks": tuple(map(least_slack, evidence.decided)), "figures": counts | figures}
 
 
 def _violation(decision: Decision) -> str:
@@ -227,7 +247,7 @@ def _most_false(decision: Decision) -> Comparison:
     return min(decision.comparisons, key=lambda comparison: comparison.relative)
 
 
-def _least_slack(decision: Decision) -> float:
+def least_slack(decision: Decision) -> float:
     """An identity that holds is always a tie, and would hide the inequalities beside it."""
     telling = [each.relative for each in decision.comparisons if each.relation == "≤" or each.truth == "false"]
     return min(telling, default=0)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from omdcheck.finding import Case, Finding
+from omdcheck.finding import Case, Finding, MalformedCase
 from omdcheck.language.claim import Claim
 from omdcheck.language.deciding import Decision, judge
 from omdcheck.language.definition import Inputs
@@ -22,13 +22,13 @@ def replay(id: str, case: Case) -> Finding:
     if not isinstance(claim, Claim) or not case.input:
         seed = case.input.get("seed", 0)
         if type(seed) is not int or seed < 0:
-            raise UsageError(f"The case's seed is {seed!r}, but it must be a nonnegative integer.")
+            raise MalformedCase(f"Its seed is {seed!r}, but it must be a nonnegative integer.")
         (finding,) = pool.check_all([(where, claim)], partial(check, seed=seed), 1, SETTINGS["quick"].most_seconds)
         if finding.figures.get("misused"):
             raise UsageError(finding.message)
         return finding
     if not claim.is_well_formed(case.input):
-        raise UsageError(f"The case is {case.input}, which is no value for each of {', '.join(claim.domains)}.")
+        raise MalformedCase(f"Its input is no value for each of {', '.join(claim.domains)}.")
     return at_case(replace(claim, home=where), case.input)
 
 
@@ -43,7 +43,8 @@ def at_case(claim: Claim, case: Inputs) -> Finding:
     if decision.outcome == "outside":
         message = f"This case is not in the claim's domain: {decision.reason or 'an argument is out of its range'}."
         return Finding(claim.id, "skipped", True, claim.statement, message)
-    return Finding(claim.id, "holds", True, claim.statement, f"It is true at {findings.shown(claim, case)}.", 1)
+    message = f"It is true at {findings.shown(claim, case)}."
+    return Finding(claim.id, "holds", True, claim.statement, message, 1, slacks=(findings.least_slack(decision),))
 
 
 def prove_false(source: str, case: Inputs) -> str:

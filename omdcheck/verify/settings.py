@@ -1,28 +1,32 @@
 """How hard to search. Budgets count work, in rough microseconds, so a verdict does not depend on the machine's load."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from omdcheck.loading import UsageError
 
 
 @dataclass(frozen=True)
 class Settings:
-    largest_d: int
-    """For a claim that states no largest dimension."""
     examples: int
-    """Hypothesis's cases. Each is compared with `mp` call by call, and decided in balls."""
+    """Random cases in which each call of `f64` is compared with `mp`, and which are decided in balls."""
     work: float
     """For the sweep. The other stages get shares of it."""
     most_seconds: float = 600
     """For a whole claim under `omdcheck verify`: some forty times what the work takes."""
+    reach: dict[str, int] = field(default_factory=lambda: {"T": 200, "d": 100})
+    """The sizes to which a search goes even past its work. Where cost stops it short of one, it gives a warning."""
+
+    @property
+    def largest_d(self) -> int:
+        return 1000 if self.examples >= 100 else 16
 
 
-BUILT_IN_SHARE = 0.2
+BUILT_IN_SHARE = 0.15
 """The built-in claims are many and are checked together, so each gets this share of the work."""
 
 SETTINGS = {
-    "quick": Settings(largest_d=16, examples=20, work=8e5),
-    "thorough": Settings(largest_d=1000, examples=100, work=1e7, most_seconds=7200),
+    "quick": Settings(examples=20, work=8e5),
+    "thorough": Settings(examples=100, work=1e7, most_seconds=7200),
 }
 
 

@@ -1,10 +1,12 @@
 """Claims in pytest and Hypothesis."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import hypothesis
 import pytest
+from hypothesis.errors import InvalidArgument
 
 from omdcheck import in_pytest
 from omdcheck.inputs import DomainError
@@ -13,6 +15,9 @@ from omdcheck.language.evaluation import case_at
 from omdcheck.language.sampled import Sampled
 from omdcheck.verify.checking import check
 from omdcheck.verify.replay import at_case
+
+MOST_TARGETS = 8
+"""Of one claim in one example. With many more, Hypothesis would have no examples left to improve any."""
 
 
 def as_test(claim: Claim | Sampled) -> Callable[[pytest.Config], None]:
@@ -23,7 +28,7 @@ def as_test(claim: Claim | Sampled) -> Callable[[pytest.Config], None]:
     def test(pytestconfig: pytest.Config) -> None:
         __tracebackhide__ = True
         settings = pytestconfig.getoption("omdcheck_settings", "quick")
-        in_pytest.conclude(check(claim, in_pytest.seed(pytestconfig), settings, strict=in_pytest.strict(pytestconfig)))
+        in_pytest.conclude(check(claim, in_pytest.seed(pytestconfig), settings))
 
     test.__doc__ = claim.statement
     vars(test)["_omdcheck_claim"] = claim  # As a decorator, this takes the claim's name, and a replay must find it.
@@ -35,7 +40,7 @@ def assert_holds(claim: Claim, /, **point: Any) -> None:
 
     Each call of `f64` must agree with `mp`, and ball arithmetic decides the statement. A failure writes a report on
     the point, which under Hypothesis is the shrunk one. A point outside the claim's domain is no example: Hypothesis
-    draws another, and any other test fails.
+    draws another, and any other test fails. Hypothesis is steered toward the least slack.
     """
     __tracebackhide__ = True
     if not isinstance(claim, Claim):
@@ -47,3 +52,13 @@ def assert_holds(claim: Claim, /, **point: Any) -> None:
         raise DomainError(finding.message)
     if not finding.passed:
         in_pytest.fail(finding)
+    if hypothesis.currently_in_test_context():
+        _steer(claim, finding.slacks[0])
+
+
+def _steer(claim: Claim, slack: float) -> None:
+    """Hypothesis takes each label once in an example, and a test may assert one claim on every round of a run."""
+    for call in range(1, MOST_TARGETS + 1):
+        with suppress(InvalidArgument):
+            hypothesis.target(-float(slack), label=f"−slack of {claim.id}, call {call}")
+            return

@@ -8,15 +8,18 @@ from itertools import pairwise
 
 import numpy as np
 
+from omdcheck import sampling
 from omdcheck.finding import Finding, Table
 from omdcheck.language.claim import Claim
 from omdcheck.language.deciding import Decision, decide, judge
+from omdcheck.language.definition import Inputs
 from omdcheck.language.domain import Reals
 from omdcheck.language.sampled import Sampled
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError
 from omdcheck.verify import findings
-from omdcheck.verify.checking import Search
+from omdcheck.verify.checking import verdict
+from omdcheck.verify.search.stages import BREEDING_WORK, Search
 from omdcheck.verify.settings import Settings
 
 WIDTH = 2e-4
@@ -56,18 +59,18 @@ def find(claim: Claim, name: str, seed: int, settings: Settings, strict: bool) -
     """A proved counterexample on one side of the threshold, and a whole search that finds none on the other."""
     start = time.perf_counter()
     try:
-        finding = _Bisection(claim, name, seed, settings, strict).finding()
+        finding = _Bisection(claim, name, seed, settings).finding()
     except Undecided as stop:
         finding = replace(stop.finding, passed=False, message=f"At {name} = {stop.value!r}: {stop.finding.message}")
     except TimedOut as error:
         finding = findings.timed_out(claim, error)
     except UsageError as error:
         finding = findings.misused(claim, error)
-    return replace(finding, section=findings.section(claim), seconds=time.perf_counter() - start)
+    return findings.concluded(claim, finding, strict, time.perf_counter() - start)
 
 
 class _Bisection:
-    def __init__(self, claim: Claim, name: str, seed: int, settings: Settings, strict: bool) -> None:
+    def __init__(self, claim: Claim, name: str, seed: int, settings: Settings) -> None:
         domain = claim.domains[name]
         assert isinstance(domain, Reals)
         self._claim = replace(claim, expected="holds", correction=None)
@@ -75,7 +78,8 @@ class _Bisection:
         self._domain = domain
         self._seed = seed
         self._settings = settings
-        self._counts_long_runs = strict or claim.states("T")
+        self._latest: Inputs | None = None
+        """The last counterexample, from which the next search climbs."""
         self._probes: list[Probe] = []
 
     def finding(self) -> Finding:
@@ -99,7 +103,7 @@ class _Bisection:
 
     def _try_the_grid(self) -> None:
         """A value at which next to no case is in the domain, as at the far end of a condition, is left out."""
-        low, high = self._domain.low, self._domain.high
+        low, high = self._domain.searched
         spaced = np.geomspace if _spans_decades(low, high) else np.linspace
         stop = None
         for value in dict.fromkeys(spaced(low, high, GRID).clip(low, high).tolist()):
@@ -113,14 +117,25 @@ class _Bisection:
             raise stop
 
     def _narrow(self, false: Probe, true: Probe) -> None:
-        """Take the counterexample as far toward the other side as it stays one, and then halve what is left."""
+        """Take the counterexample as far toward the other side as it stays one, and search again.
+
+        Where it went some way, the value is likely a constant, and the next search is right beside it. Every other
+        search halves what is left, so that the gap closes in any case.
+        """
         assert false.counterexample is not None
         pushed = self._pushed(false.counterexample, true.value)
-        if pushed is not false.counterexample:
-            reached = pushed.case[self._name]
+        reached = pushed.case[self._name]
+        if reached != false.value:
             self._probes.append(replace(false, value=reached, counterexample=pushed))
-        if not self._is_narrow(pushed.case[self._name], true.value):
-            self._probe(_between(pushed.case[self._name], true.value))
+        if self._is_narrow(reached, true.value):
+            return
+        if reached != false.value and not self._probes[-2].is_whole:
+            beside = true.value
+            while not self._is_narrow(reached, beside):
+                beside = _between(reached, beside)
+            self._probe(beside, is_whole=True)
+        else:
+            self._probe(_between(reached, true.value))
 
     def _pushed(self, false: Decision, beyond: float) -> Decision:
         while not self._is_narrow(false.case[self._name], beyond, WIDTH / 4):
@@ -133,7 +148,7 @@ class _Bisection:
         return false
 
     def _is_narrow(self, a: float, b: float, width: float = WIDTH) -> bool:
-        low, high = self._domain.low, self._domain.high
+        low, high = sampling.corners(self._domain.low, self._domain.high)
         floor = NEAR_ZERO * (high - low) if low <= 0 <= high else 0
         return abs(a - b) <= max(width * min(abs(a), abs(b)), floor)
 
@@ -142,15 +157,15 @@ class _Bisection:
         claim = replace(self._claim, domains=self._claim.domains | {self._name: fixed})
         settings = self._settings if is_whole else replace(self._settings, work=PROBE_SHARE * self._settings.work)
         search = Search(claim, settings, self._seed)
-        search.search_short_runs()
-        counterexample = min(search.evidence.having("false"), key=lambda each: each.relative, default=None)
-        if counterexample is None and self._counts_long_runs:
-            counterexample = search.search_long_runs(shrinks=False)
+        search.run(self._latest and self._latest | {self._name: value})
         evidence = search.evidence
-        if counterexample is None and (evidence.count("mismatch", "undecided") or not evidence.is_enough):
-            raise Undecided(value, search.failure() or findings.untested(claim, evidence))
-        if counterexample is not None:
+        counterexample = None
+        if evidence.count("false"):
+            counterexample = search.worst((BREEDING_WORK if is_whole else 1) * search.work)
+            self._latest = counterexample.case
             self._refute_others(counterexample, search)
+        elif evidence.count("mismatch", "undecided") or not evidence.is_enough:
+            raise Undecided(value, verdict(search))
         self._probes.append(Probe(value, search, counterexample, is_whole))
 
     def _refute_others(self, counterexample: Decision, search: Search) -> None:
@@ -171,12 +186,14 @@ class _Bisection:
         holding = findings.holds(self._claim, true.search.evidence)
         message = (
             f"The verdict changes between {name} = {false.value:.6g}, where it is refuted, "
-            f"and {name} = {true.value:.6g}, where it holds. "
+            f"and {name} = {true.value:.6g}, where the search found no counterexample. "
+            "That side is only what the search could not beat, and is no proof. "
             f"{refuted.message} At {name} = {true.value!r}: {holding.message}"
         )
         return replace(
             holding,
             message=message,
+            notes=(f"Refuted at {name} = {false.value:.6g}. The other side is only what the search could not beat.",),
             closest=f"{name} {'≥' if true.value > false.value else '≤'} {true.value:.5g}",
             case=refuted.case,
             shown_input=refuted.shown_input,

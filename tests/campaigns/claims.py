@@ -1,10 +1,9 @@
-"""Hostile true claims and subtle false ones, at default settings with `--strict`, on many seeds.
+"""Hostile true claims and subtle false ones, at default settings, on many seeds.
 
-python -m tests.campaigns.claims [SEEDS] [FILE.py ...]
+python -m tests.campaigns claims [SEEDS] [FILE.py ...]
 """
 
 import os
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +13,13 @@ from omdcheck.verify.pool import check_all
 from omdcheck.verify.settings import SETTINGS
 
 TESTS = Path(__file__).parents[1]
-FILES = ["verify/true_claims.py", "verify/false_claims.py", "verify/late_claims.py", "language/everyday_claims.py"]
+FILES = [
+    "verify/true_claims.py",
+    "verify/false_claims.py",
+    "verify/late_claims.py",
+    "verify/hidden_claims.py",
+    "language/everyday_claims.py",
+]
 
 
 def expected(file, id):
@@ -22,19 +27,15 @@ def expected(file, id):
     return "holds" if is_true else "refuted"
 
 
-def main(seeds="20", *files):
+def main(arguments: list[str]) -> int:
+    seeds, *files = arguments or ["20"]
     wrong = 0
     for file in files or [str(TESTS / name) for name in FILES]:
         claims = selected([file], [])
         for seed in range(int(seeds)):
-            examine = partial(check, seed=seed, strict=True)
-            for finding in check_all(claims, examine, os.cpu_count(), SETTINGS["quick"].most_seconds):
+            for finding in check_all(claims, partial(check, seed=seed), os.cpu_count(), SETTINGS["quick"].most_seconds):
                 if finding.verdict != expected(file, finding.id):
                     wrong += 1
                     print(f"seed {seed}: {finding.id} is {finding.verdict}. {finding.message}", flush=True)
         print(f"{Path(file).name}: {len(claims)} claims on {seeds} seeds; {wrong} wrong verdicts so far", flush=True)
-    return wrong
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) > 0)
+    return int(wrong > 0)

@@ -26,7 +26,7 @@ FALSE = "@claim(t=T)\ndef false(m, t):\n    return leq(t * t, t)\n"
 def in_a_project(tmp_path, monkeypatch):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setitem(settings.SETTINGS, "quick", settings.Settings(largest_d=4, examples=10, work=2e4))
+    monkeypatch.setitem(settings.SETTINGS, "quick", settings.Settings(examples=10, work=2e4, reach={}))
 
 
 def omdcheck(*arguments):
@@ -239,14 +239,11 @@ def test_no_worker_outlives_the_command(number):
     pytest.fail("A worker is still running.")
 
 
-def test_a_late_violation_warns_and_fails_under_strict():
+def test_a_late_violation_fails_and_replays():
     write("@claim(g=domains.series(0, 1))\ndef late(m, g):\n    return leq(g.sum(), 20)\n")
-    warned = omdcheck("verify", "claims.py")
-    assert (
-        warned.exit_code == 0 and "1 for 21 rounds" in " ".join(warned.output.split()) and checks()["late"]["warning"]
-    )
+    failed = omdcheck("verify", "claims.py")
+    assert failed.exit_code == 1 and "1 for 21 rounds" in " ".join(failed.output.split())
     assert omdcheck("replay", "reports/late/case.json").exit_code == 1
-    assert omdcheck("verify", "claims.py", "--strict").exit_code == 1 and checks()["late"]["verdict"] == "refuted"
 
 
 def test_a_threshold_is_in_the_summary_and_needs_a_scalar():

@@ -8,7 +8,7 @@ import pytest
 from omdcheck import DomainError, check, claim, domains, leq
 from omdcheck.verify.settings import SETTINGS
 
-BRIEF = replace(SETTINGS["quick"], examples=10, work=3e4)
+BRIEF = replace(SETTINGS["quick"], examples=10, work=3e4, reach={})
 HALF_LINE, LINE = domains.scalar(0, np.inf), domains.scalar(-np.inf, np.inf)
 
 

@@ -1,5 +1,6 @@
 """Long runs, stated ranges, equations as preconditions, and thresholds. tests/campaigns/claims.py tries more seeds."""
 
+import importlib
 import itertools
 import math
 from dataclasses import replace
@@ -9,22 +10,22 @@ import numpy as np
 import pytest
 
 from omdcheck import check, claim, domains, eq, leq
-from omdcheck.claims import entropy
-from omdcheck.language.patterns import Pattern
+from omdcheck.language import patterns
 from omdcheck.verify import threshold
 from omdcheck.verify.discovery import claims_in
 from omdcheck.verify.settings import SETTINGS
 
 QUICK = SETTINGS["quick"]
-BRIEF = replace(QUICK, examples=10, work=5e4)
+BRIEF = replace(QUICK, examples=10, work=5e4, reach={})
 PAIRS = claims_in(str(Path(__file__).with_name("late_claims.py")))
+HIDDEN = claims_in(str(Path(__file__).with_name("hidden_claims.py")))
 ADAM = claims_in(str(Path(__file__).parents[2] / "examples/adam.py"))
 POINT, LOSS, UNIT = domains.simplex(), domains.vector(0, 1), domains.scalar(0, 1)
 
 
 @pytest.mark.parametrize("each", PAIRS, ids=lambda each: each.id)
 def test_a_claim_that_fails_late_is_refuted_and_its_twin_holds(each):
-    finding = check(each, 0, replace(BRIEF, work=1e5 if each.id.endswith("late") else 2e4), strict=True)
+    finding = check(each, 0, replace(BRIEF, work=1e5 if each.id.endswith("late") else 2e4))
     assert finding.verdict == ("refuted" if each.id.endswith("late") else "holds"), finding.message
     if finding.case:
         assert 20 <= each.sizes(finding.case.input)["T"] <= 500
@@ -36,36 +37,64 @@ def test_the_examples_from_adam_get_the_verdicts_that_they_expect(each):
     assert check(each, 0, replace(BRIEF, work=1e5)).passed
 
 
+@pytest.mark.parametrize("each", HIDDEN, ids=lambda each: each.id)
+def test_a_counterexample_that_is_easy_to_miss_is_found_and_its_twin_holds(each):
+    work = 4e5 if each.id == "false_adaptive_gradient_constant" else 5e4 if each.id.startswith("false") else 2e4
+    finding = check(each, 0, replace(BRIEF, work=work))
+    assert finding.verdict == ("refuted" if each.id.startswith("false") else "holds"), finding.message
+
+
 def at_most_40(T=None):
     return claim(g=domains.series(0, 1, T=T))(lambda m, g: leq(g.sum(), 40))
 
 
-def test_without_a_stated_range_a_late_violation_is_a_warning_with_its_proof():
+def test_a_claim_that_states_no_horizon_is_about_every_one():
     finding = check(at_most_40(), 0, BRIEF)
-    assert (finding.verdict, finding.passed) == ("holds", True)
-    assert "g = [1 for 41 rounds]: lhs = 41 > 40" in finding.warning and finding.case.input == {"g": [1] * 41}
-    assert check(at_most_40(), 0, BRIEF, strict=True).verdict == "refuted"
-    assert check(at_most_40((1, None)), 0, BRIEF).verdict == "refuted"
-    stated = check(at_most_40((1, 40)), 0, BRIEF, strict=True)
+    assert "g = [1 for 41 rounds]: lhs = 41 > 40" in finding.message and finding.case.input == {"g": [1] * 41}
+    stated = check(at_most_40((1, 40)), 0, replace(BRIEF, reach=QUICK.reach))
     assert stated.verdict == "holds" and not stated.warning and stated.figures["reached"] == {"T": 40}
 
 
-def test_raising_beyond_the_released_domain_changes_no_verdict():
+def test_a_claim_that_raises_on_a_long_run_is_undecided():
     def short(m, g):
         return leq(g.sum(), [1, 2, 3, 4, 5, 6][len(g) - 1])
 
-    finding = check(claim(g=domains.series(0, 1))(short), 0, BRIEF, strict=True)
-    assert finding.verdict == "holds" and "up to T = 6." in finding.message
-    assert check(claim(g=domains.series(0, 1, T=(1, None)))(short), 0, BRIEF).verdict == "undecided"
+    assert check(claim(g=domains.series(0, 1))(short), 0, BRIEF).verdict == "undecided"
 
 
-def test_a_claim_whose_cost_explodes_stops_growing():
-    @claim(g=domains.series(0, 1, T=(1, None)))
+def test_where_cost_stops_the_search_short_the_pass_has_a_warning():
+    @claim(g=domains.series(0, 1))
     def every_choice_of_signs(m, g):
         return leq(m.max([g @ np.array(signs) for signs in itertools.product([-1, 1], repeat=len(g))]), len(g))
 
-    finding = check(every_choice_of_signs, 0, BRIEF)
-    assert finding.verdict == "holds" and 6 < finding.figures["reached"]["T"] < 20
+    settings = replace(QUICK, examples=10, work=2e4)
+    finding = check(every_choice_of_signs, 0, settings)
+    reached = finding.figures["reached"]["T"]
+    assert (finding.verdict, finding.passed) == ("holds", True) and 6 < reached < 20
+    assert f"stopped at T = {reached}, since" in finding.warning and "budget" in finding.warning
+    assert not check(every_choice_of_signs, 0, settings, strict=True).passed
+
+
+def test_a_pass_says_when_much_of_the_domain_was_left_out():
+    def above_a_half(m, g):
+        m.assume(g > 0.5)
+        return leq(g, 1)
+
+    def short_only(m, g):
+        m.assume(len(g) <= 20)
+        return leq(g, 1)
+
+    assert "outside its domain" in check(claim(g=domains.vector(0, 1))(above_a_half), 0, BRIEF).notes[0]
+    assert "T above 20" in check(claim(g=domains.series(0, 1))(short_only), 0, BRIEF).notes[0]
+
+
+def test_a_seed_gives_the_same_cases_whatever_is_imported(tmp_path, monkeypatch):
+    each = claim(t=UNIT)(lambda m, t: leq(t, 2))
+    before = check(each, 0, BRIEF)
+    (tmp_path / "many_constants.py").write_text(f"CONSTANTS = {[i / 997 for i in range(997)]}")
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("many_constants")
+    assert check(each, 0, BRIEF) == before != check(each, 1, BRIEF)
 
 
 def test_a_ratio_that_is_still_rising_is_noted():
@@ -89,24 +118,32 @@ def test_a_case_beyond_the_limit_is_refused_at_once():
     assert finding.verdict == "undecided" and "1,000,000 numbers" in finding.message
 
 
-def test_theorem_3_is_nearly_attained():
-    assert check(entropy.theorem_3).figures["tightness"][0]["ratio"] >= 0.99
+def test_the_bound_of_hedge_is_nearly_attained():
+    @claim(losses=domains.sequence(0, 10, d=2), eta=domains.scalar(1e-12, 100))
+    def hedge(m, losses, eta):
+        weights = np.exp(-eta * (np.cumsum(losses, axis=0) - losses))
+        x = weights / weights.sum(axis=1, keepdims=True)
+        return leq(np.sum(x * losses) - losses.sum(axis=0).min(), np.log(2) / eta + eta / 2 * np.sum(x * losses**2))
+
+    assert check(hedge, 0, replace(BRIEF, work=1e5)).figures["tightness"][0]["ratio"] >= 0.99
 
 
 @pytest.mark.parametrize(
-    ("pattern", "words"),
+    ("values", "words"),
     [
-        (Pattern(((40, 0.0), (10, 1.0)), 50, 0, 1), "[0 for 40 rounds, then 1 for 10 rounds]"),
-        (Pattern(((9, 1.0),), 9, 0, 1, power=-0.5), "[t^-0.5 for t = 1, …, 9]"),
-        (Pattern(((9, 0.5),), 9, 0.1, 1, power=2), "[0.5 · (t/9)^2 for t = 1, …, 9, cut to the range]"),
+        ([0] * 40 + [1] * 10, "[0 for 40 rounds, then 1 for 10 rounds]"),
+        ([t**-0.5 for t in range(1, 10)], "[t^-0.5 for t = 1, …, 9]"),
+        ([[0, 0.5 * (t / 9) ** 2] for t in range(1, 10)], "[(0, 0.5) · (t/9)^2 for t = 1, …, 9]"),
         (
-            Pattern(((1, [0.0, 1.0]), (2, [1.0, 0.0])), 8, 0, 1, ratio=0.9),
-            "[(0, 1) for 1 round, then (1, 0) for 2 rounds, repeated up to round 8, times 0.9^(t - 1) in round t]",
+            [[0, 1], [1, 0]] * 9 + [[1, 1], [2, 2]],
+            "[(0, 1) and (1, 0) in turn for 18 rounds, then (1, 1), then (2, 2)]",
         ),
+        (list(range(30)), "(0, 1, 2, 3, 4, 5, … 30 in all)"),
     ],
 )
-def test_a_pattern_is_described_and_its_expression_gives_its_values(pattern, words):
-    assert pattern.described() == words and eval(pattern.expression()) == pattern.values()
+def test_a_pattern_is_described_and_its_expression_gives_its_values(values, words):
+    array = np.array(values, float)
+    assert patterns.described(array) == words and eval(patterns.expression(array)) == values
 
 
 def same_mean(m, x, y, g):

@@ -7,9 +7,11 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+import hypothesis
+import numpy as np
 import pytest
 
-from omdcheck import Separable, claim, domains, eq, expect_refuted, f64, general_claims, leq, mp
+from omdcheck import Separable, assert_holds, claim, domains, eq, expect_refuted, f64, general_claims, leq, mp
 from omdcheck.claims import errata, general, long_runs
 from omdcheck.language.constants import simplest
 from omdcheck.language.deciding import decide
@@ -18,7 +20,7 @@ from omdcheck.verify.discovery import claims_in
 from omdcheck.verify.settings import SETTINGS
 
 QUICK = SETTINGS["quick"]
-BRIEF = replace(QUICK, work=QUICK.work / 16)
+BRIEF = replace(QUICK, work=QUICK.work / 16, reach={})
 UNIT = domains.scalar(0, 1)
 
 
@@ -68,7 +70,7 @@ def test_tightness_is_the_largest_ratio_or_else_the_least_slack():
         (lambda m, t: leq(m.sqrt(0.999 - t), 5), "power"),
         (lambda m, t: leq(m.log(0) - m.log(0), t), "∞ − ∞"),
         (lambda m, t: leq(t, float("nan")), "constant nan"),
-        (lambda m, t: leq(math.erf(t), 3), "cannot use erf"),
+        (lambda m, t: leq(math.atan2(t, 1), 3), "cannot use math.atan2"),
         (lambda m, t: leq([][0] if t > 0.9 else t, 1), "IndexError"),
         (lambda m, t: __import__("sys").exit(0), "SystemExit"),
         (lambda m, t: leq(t, 1) and leq(0, t), "return a list"),
@@ -86,6 +88,31 @@ def test_what_cannot_be_decided_never_passes(body, cause):
     finding = check(claim(t=UNIT)(body), 0, BRIEF)
     assert (finding.verdict, finding.passed) == ("undecided", False)
     assert cause in finding.message
+
+
+def test_a_parameter_that_the_reference_refuses_is_not_left_out_in_silence():
+    each = claim(x=domains.simplex(), q=domains.scalar(0.1, 1.1))(lambda m, x, q: leq(0, m.Tsallis(q).hess_diag(x)))
+    assert check(each, 0, BRIEF).verdict == "undecided"
+
+
+def test_a_case_that_is_too_large_for_memory_is_undecided():
+    finding = check(claim(g=domains.vector(0, 1, d=10_000))(lambda m, g: leq(np.outer(g, g), 1)), 0, BRIEF)
+    assert finding.verdict == "undecided" and "smaller sizes" in finding.message
+
+
+def test_assert_holds_steers_toward_the_least_slack_however_often_it_is_called(monkeypatch):
+    each, targets = claim(t=UNIT)(lambda m, t: leq(t, 1)), []
+    target = hypothesis.target
+    monkeypatch.setattr(hypothesis, "target", lambda value, label: targets.append(target(value, label=label)))
+
+    @hypothesis.settings(deadline=None, database=None)
+    @hypothesis.given(hypothesis.strategies.none())
+    def on_every_round(_):
+        for t in [0, 1 / 2] + [1] * 10:
+            assert_holds(each, t=t)
+
+    on_every_round()
+    assert targets[:3] == pytest.approx([-1, -1 / 3, 0])
 
 
 def test_a_tie_that_is_only_assumed_proves_nothing():

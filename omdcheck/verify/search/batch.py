@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from omdcheck.f64.arrays import Array
 from omdcheck.language.definition import Inputs
-from omdcheck.language.domain import Domain, Sizes
+from omdcheck.language.domain import SHORT_RUN, Domain, Sizes
 from omdcheck.language.paths import Lanes
 
 
@@ -35,6 +37,15 @@ class Batch:
     @property
     def numbers(self) -> int:
         return sum(array.size for array in self.arrays.values())
+
+    @cached_property
+    def is_restless(self) -> NDArray[np.bool_]:
+        """For each case of a long run, whether it changes by half of its peak in an average round."""
+        runs = [array for name, array in self.varying.items() if "T" in self.domains[name].axes]
+        if not runs or self.sizes["T"] <= SHORT_RUN:
+            return np.zeros(self.width, bool)
+        run = max(runs, key=np.size).reshape(self.sizes["T"], -1, self.width)
+        return abs(np.diff(run, axis=0)).mean(0).max(0) > abs(run).max((0, 1)) / 2
 
     def having(self, values: Inputs) -> "Batch":
         return replace(self, values=self.values | values)

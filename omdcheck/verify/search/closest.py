@@ -51,6 +51,12 @@ def how_close(comparison: Comparison) -> tuple[dict[str, float], str]:
     return {"ratio": 1 - gap}, f"lhs/rhs = 1 {'−' if gap > 0 else '+'} {abs(gap):.0e}"
 
 
+def ratio(decision: Decision, label: str) -> float | None:
+    """lhs/rhs of one statement, if it has one."""
+    comparison = next((each for each in decision.comparisons if each.label == label and decision.is_decided), None)
+    return 1 - _shortfall(comparison) if comparison and _has_ratio(comparison) else None
+
+
 def digits(ball: arb, count: int) -> str:
     """The first digits of a ball, with no zeros at the end."""
     if not ball.is_finite():

@@ -1,5 +1,6 @@
 """The cases that ball arithmetic has decided in one search, and what they add up to."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -8,7 +9,6 @@ import numpy as np
 from omdcheck.language.deciding import Decision, Outcome
 from omdcheck.language.definition import Definition, Inputs
 from omdcheck.language.domain import Reals, Sizes
-from omdcheck.verify.search.long_runs import Rise
 from omdcheck.verify.search.shrink import complexity
 
 CASE_PRICE = 200
@@ -28,9 +28,16 @@ class Evidence:
     """How many cases in the domain float64 has ranked."""
     share_inside: float = 1
     ranked_sizes: list[Sizes] = field(default_factory=list)
-    rise: Rise | None = None
+    stops: dict[str, str] = field(default_factory=dict)
+    """Why the search did not take d or T as far as it should."""
+    tried: Sizes = field(default_factory=dict)
+    """The largest d, T and n that the search tried, whether or not a case was in the domain."""
+    rise: tuple[str, list[Decision]] | None = None
+    """A statement that was still getting tighter with T, and its closest cases on a shorter run and on the longest."""
     was_cut_short: bool = False
     """Whether cases were so costly that some stage decided fewer than its least number."""
+    _largest: tuple[int, float] = (1, 0)
+    """The size of the largest case that was decided, and its cost."""
 
     def examine(self, cases: Iterable[Inputs], how: Callable[[Inputs], Decision], work: float, least: int) -> None:
         """Decide cases in turn, until the work is spent."""
@@ -41,8 +48,18 @@ class Evidence:
             if spent >= work + MOST_OVERRUN:
                 self.was_cut_short = True
                 return
-            self.decisions.append(how(case))
+            self.add(how(case))
             spent += self.decisions[-1].cost + CASE_PRICE
+
+    def add(self, *decisions: Decision) -> None:
+        self.decisions += decisions
+        for each in (each for each in decisions if each.is_decided):
+            self._largest = max(self._largest, (math.prod(self.claim.sizes(each.case).values()), each.cost))
+
+    def likely_cost(self, sizes: Sizes) -> float:
+        """Of deciding a case of these sizes, in proportion to the largest so far."""
+        size, cost = self._largest
+        return cost * math.prod(sizes.values()) / size
 
     def having(self, outcome: Outcome) -> list[Decision]:
         """The simplest first."""

@@ -1,64 +1,76 @@
 """Which d, T and n to try. Every size in a range can come up."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from omdcheck.language.definition import Definition
-from omdcheck.language.domain import Sizes
+from omdcheck.language.definition import DEFAULT_RANGES, Definition
+from omdcheck.language.domain import SHORT_RUN, Sizes
 
 Ranges = dict[str, tuple[int, int]]
 
-USUAL_NUMBERS = 100_000
-"""Where the ranges leave a choice, no argument of a case has more numbers. A ball takes about 100 bytes."""
+LARGEST_SEARCHED = 1000
+"""Where a range of sizes has no end."""
+SMALL_SIZES = {"d": 15, "n": 15, "T": SHORT_RUN}
+"""How many sizes at the start of a range count as small, and get most of the random cases."""
+RUNGS = {"d": (32, 100, 300), "n": (32, 100, 300), "T": (16, 64, 200, 400)}
+"""The steps by which a size grows."""
+GENTLE_RUNGS = (8, 10, 13, 20, 25, 32)
+"""More steps of T for a claim that we do not know, so that a cost which doubles with each round is met early."""
+TOGETHER = ({"T": 32, "d": 32}, {"T": 200, "d": 100})
 MOST_NUMBERS = 1_000_000
-"""Where they leave none, this is the limit."""
+"""In one argument of one case. A ball takes about 100 bytes."""
 
 
-def smallest(ranges: Ranges) -> Sizes:
-    return {axis: low for axis, (low, _) in ranges.items()}
+def searched(claim: Definition) -> Ranges:
+    """The sizes to search, for each axis that the claim has."""
+    stated = {axis: bounds for axis in DEFAULT_RANGES if (bounds := claim.range(axis))}
+    return {axis: (low, high or max(low, LARGEST_SEARCHED)) for axis, (low, high) in stated.items()}
 
 
-def stream(claim: Definition, ranges: Ranges, rng: np.random.Generator) -> Iterator[Sizes]:
-    """Small sizes, where counterexamples are easiest to read, in turn with all the others. The largest come first."""
+def small(ranges: Ranges) -> Ranges:
+    return {axis: (low, min(high, low + SMALL_SIZES[axis] - 1)) for axis, (low, high) in ranges.items()}
+
+
+def nearest(ranges: Ranges, **wanted: int) -> Sizes:
+    """The sizes in the ranges that are nearest to those wanted, and otherwise to 2, which shows most faults."""
+    return {axis: min(max(wanted.get(axis, 2), low), high) for axis, (low, high) in ranges.items()}
+
+
+def stream(ranges: Ranges, rng: np.random.Generator) -> Iterator[Sizes]:
+    """The least sizes, where counterexamples are easiest to read, in turn with the others. The largest come first."""
     streams = {axis: _one_axis(low, high, rng) for axis, (low, high) in ranges.items()}
     while True:
-        yield within_limit(claim, {axis: next(each) for axis, each in streams.items()}, ranges, rng)
+        yield {axis: next(each) for axis, each in streams.items()}
 
 
 def _one_axis(low: int, high: int, rng: np.random.Generator) -> Iterator[int]:
     while True:
-        for size in (high, *_spread(low, high, rng)):
-            small = min(low + int(rng.integers(3)), high)
-            yield from rng.permutation([size, small]).tolist()
+        for size in (high, *rng.permutation(range(low, high + 1))):
+            least = min(low + int(rng.integers(3)), high)
+            yield from rng.permutation([size, least]).tolist()
 
 
-def _spread(low: int, high: int, rng: np.random.Generator) -> list[int]:
-    """The first sixteen sizes, and sixteen at random on a log scale, shuffled."""
-    on_log_scale = np.exp(rng.uniform(math.log(low), math.log(high + 1), 16)).astype(int).clip(low, high)
-    return rng.permutation(np.unique([*range(low, min(low + 16, high)), *on_log_scale])).tolist()
+def ladder(ranges: Ranges, axis: str, is_gentle: bool) -> list[Sizes]:
+    """Ever larger sizes of one axis, up to the end of its range, with the other axes small."""
+    low, high = ranges[axis]
+    rungs = sorted(RUNGS[axis] + (GENTLE_RUNGS if is_gentle and axis == "T" else ()))
+    steps = [*(size for size in rungs if low < size < high), high]
+    return [nearest(ranges, **{axis: size}) for size in steps if size > SHORT_RUN]
 
 
-def untried(claim: Definition, ranges: Ranges, tried: list[Sizes], rng: np.random.Generator) -> Iterator[Sizes]:
-    """Each size of each axis that has not come up yet, in random order, with the other axes small."""
+def together(ranges: Ranges) -> list[Sizes]:
+    """Sizes with both d and T large, where the ranges have them."""
+    return [nearest(ranges, **both) for both in TOGETHER if both.items() <= nearest(ranges, **both).items()]
+
+
+def untried(ranges: Ranges, tried: list[Sizes], rng: np.random.Generator) -> Iterator[Sizes]:
+    """Each size of each axis that has not come up yet, the smaller ones mostly first, with the other axes small."""
     missing = [
-        (axis, size)
+        (size * rng.uniform(0.2, 1), axis, size)
         for axis, (low, high) in ranges.items()
         for size in sorted(set(range(low, high + 1)) - {sizes[axis] for sizes in tried})
     ]
-    small = {axis: min(max(low, 2), high) for axis, (low, high) in ranges.items()}
-    for i in rng.permutation(len(missing)):
-        axis, size = missing[i]
-        yield within_limit(claim, small | {axis: size}, ranges, rng)
-
-
-def within_limit(claim: Definition, sizes: Sizes, ranges: Ranges, rng: np.random.Generator) -> Sizes:
-    """The sizes, halved at random for as long as a case has too many numbers."""
-    while claim.numbers(sizes) > USUAL_NUMBERS:
-        reducible = [axis for axis, size in sizes.items() if size > ranges[axis][0]]
-        if not reducible:
-            break
-        axis = reducible[rng.integers(len(reducible))]
-        sizes = sizes | {axis: max(sizes[axis] // 2, ranges[axis][0])}
-    return sizes
+    others = stream(small(ranges), rng)
+    for _, axis, size in sorted(missing):
+        yield next(others) | {axis: size}

@@ -7,12 +7,12 @@ from itertools import zip_longest
 import numpy as np
 
 from omdcheck.f64.arrays import Array
-from omdcheck.language.backend import Price
+from omdcheck.language.backend import Price, TooCostly
 from omdcheck.language.definition import Definition, Inputs
-from omdcheck.language.domain import Reals, Sizes
+from omdcheck.language.domain import SHORT_RUN, Reals, Sizes
 from omdcheck.verify.search.batch import Batch
 from omdcheck.verify.search.equations import meeting_equations
-from omdcheck.verify.search.scoring import RUN_PRICE, Goal, Scorer
+from omdcheck.verify.search.scoring import Aim, Scorer
 
 BATCHES = 32
 """How many batches a sweep aims at. Sizes and discrete arguments change only between batches."""
@@ -27,22 +27,32 @@ MOST_NUMBERS = 600_000
 """A batch has fewer lanes than that where they would give one argument more numbers: 5 MB."""
 KEPT = 8
 CHILDREN = 32
-GENERATIONS = 30
-"""A climb keeps so many cases, moves each in so many ways, and does that so many times."""
+"""A generation of a climb keeps so many cases, and moves each in so many ways."""
+PATIENCE = 8
+LEAST_GAIN = 1e-3
+"""A climb ends after so many generations in which its scores have not fallen by this share."""
+SIMPLE_CASES = 48
+"""About as many as a domain has: a dozen shapes, each with four pairs of levels."""
 MOVES_SHARED = 0.4
 """The share of a climb's generations that also move the numbers which a batch must share."""
 SAMPLING_PRICE = Price(150, 0.05)
 MOVING_PRICE = Price(200, 0.1)
-"""For each argument."""
+LONG_RUN_PRICE = Price(1500, 0.1)
+"""For each argument. Long runs have one price for both."""
+UNSCORED = np.array([np.inf])
 
 
 @dataclass(frozen=True)
 class Lead:
-    """The closest cases of a batch for one goal, the best first. A negative score looks like a violation."""
+    """The best cases of a batch for one aim, the very best first."""
 
-    goal: Goal
-    score: float
+    aim: Aim
+    scores: Array
     batch: Batch
+
+    @property
+    def score(self) -> float:
+        return float(self.scores[0])
 
     @property
     def case(self) -> Inputs:
@@ -55,10 +65,16 @@ class Sweep:
         self.rng = rng
         self.scorer = Scorer(claim, rng)
         self.leads: list[Lead] = []
+        self.candidates: list[Lead] = []
+        """The cases that look false, until ball arithmetic takes them."""
+        self.misleading: set[str] = set()
+        """The labels of the statements of which ball arithmetic has dismissed a candidate."""
         self.ranked_sizes: list[Sizes] = []
         """The sizes of the batches in which some case got a rank."""
         self.shared: set[str] = set()
         """The arguments of which a batch has one value, because the reference takes one: q, or a learner's rate."""
+        self.refusal: TooCostly | None = None
+        """Why the last batch that was too costly was so."""
         self._middling: list[Lead] = []
 
     def prepare(self, sizes: Sizes) -> None:
@@ -78,16 +94,45 @@ class Sweep:
 
     def sample(self, sizes: Sizes, width: int, short: bool = False) -> Batch:
         """Random cases. With `short`, of the numbers that one would write on paper."""
+        width = _lanes_within(self.claim.numbers(sizes), width)
         values = {}
         for name, domain in self.claim.domains.items():
             draw = domain.short if short and isinstance(domain, Reals) else domain.sample
             values[name] = draw(self.rng, sizes, 1 if name in self.shared else width)
         batch = Batch(self.claim.domains, sizes, values)
-        self.scorer.cost += sum(SAMPLING_PRICE.of(array.size) for array in batch.arrays.values())
+        self._charge(batch, SAMPLING_PRICE)
         return batch
 
-    def rank(self, batch: Batch, may_move: bool = True) -> tuple[Batch, dict[Goal, Array]]:
-        """The cases that meet the claim's equations, and their scores."""
+    def _charge(self, batch: Batch, price: Price) -> None:
+        for name, array in batch.arrays.items():
+            is_long = "T" in batch.domains[name].axes and len(array) > SHORT_RUN
+            self.scorer.cost += (LONG_RUN_PRICE if is_long else price).of(array.size)
+
+    def simple(self, batch: Batch) -> Batch:
+        """The batch, with the simplest cases in the first half of its lanes.
+
+        The largest argument goes through its simple arrays in order, and the others take theirs at random.
+        """
+        count = min((batch.width + 1) // 2, SIMPLE_CASES)
+        values: Inputs = {}
+        for name, array in sorted(batch.arrays.items(), key=lambda item: -item[1].size):
+            domain = self.claim.domains[name]
+            assert isinstance(domain, Reals)
+            picks = (SIMPLE_CASES * self.rng.random(count) ** 3).astype(int) if values else np.arange(count)
+            if name not in self.shared:
+                simple = domain.simple(batch.sizes, picks) if domain.axes else domain.short(self.rng, {}, count // 2)
+                values[name] = np.concatenate([simple, array[..., simple.shape[-1] :]], -1)
+        return batch.having(values)
+
+    def rank(self, batch: Batch, may_move: bool = True) -> tuple[Batch, dict[Aim, Array]]:
+        """The cases that meet the claim's equations, and their scores. A batch that is too costly has none."""
+        try:
+            return self._rank(batch, may_move)
+        except TooCostly as error:
+            self.refusal = error
+            return batch, {}
+
+    def _rank(self, batch: Batch, may_move: bool) -> tuple[Batch, dict[Aim, Array]]:
         if not self.scorer.has_equations:
             counts = self.scorer.inside, self.scorer.outside
             scores = self.scorer.scores(batch)
@@ -98,20 +143,29 @@ class Sweep:
         self.scorer.outside += batch.width - (solved.width if solved else 0)
         return (solved, self.scorer.scores(solved)) if solved else (batch, {})
 
-    def try_batch(self, sizes: Sizes, width: int) -> list[Lead]:
-        """Rank one random batch, and keep its leads."""
-        width = _lanes_within(self.claim.numbers(sizes), width)
+    def try_batch(self, batch: Batch) -> list[Lead]:
+        """Rank a batch, and keep its leads."""
         inside = self.scorer.inside
-        batch, scores = self.rank(self.sample(sizes, width))
+        batch, scores = self.rank(batch)
         if self.scorer.inside > inside:
-            self.ranked_sizes.append(sizes)
-        leads = []
-        for goal, score in scores.items():
-            leads += best(goal, score, batch)
-            some = self.rng.permutation(batch.width)[:FEWEST_LANES]  # The best of all may be trivially tight.
-            self._middling += best(goal, score[some], batch.take(some))
+            self.ranked_sizes.append(batch.sizes)
+        self._keep_candidates(batch, scores)
+        leads = [lead for aim, score in scores.items() for lead in best(aim, score, batch)]
         self.leads += leads
         return leads
+
+    def _keep_candidates(self, batch: Batch, scores: dict[Aim, Array]) -> None:
+        """The worst by each measure, and the first, which is the simplest where the batch has simple cases."""
+        for aim, score in scores.items():
+            if aim.is_violation:
+                worst, first = int(score.argmin()), int((score < 0).argmax())
+                lanes = {worst, first} if aim.kind == "violation" else {worst}
+                self.candidates += [Lead(aim, score[[lane]], batch.take([lane])) for lane in sorted(lanes)]
+
+    @property
+    def has_news(self) -> bool:
+        """Whether a statement looks false about which float64 has not been wrong yet."""
+        return any(lead.aim.label not in self.misleading for lead in self.candidates)
 
     def run(self, all_sizes: Iterable[Sizes], work: float) -> None:
         """Rank random batches, each as wide as its share of the work allows."""
@@ -121,34 +175,35 @@ class Sweep:
             before = self.scorer.cost
             if before - start >= (work if done >= FEWEST_BATCHES else OVERRUN * work):
                 return
-            self.try_batch(sizes, max(int(numbers / self.claim.numbers(sizes)), FEWEST_LANES))
+            batch = self.sample(sizes, max(int(numbers / self.claim.numbers(sizes)), FEWEST_LANES))
+            for lead in self.try_batch(batch):  # The best of all may be trivially tight, and lead nowhere.
+                self._middling.append(Lead(lead.aim, UNSCORED, batch.take(np.arange(min(batch.width, FEWEST_LANES)))))
             growth = min(work / BATCHES / (self.scorer.cost - before), 8)
             numbers = np.clip(numbers * growth, SMALLEST_BATCH, LARGEST_BATCH)
 
-    def cover(self, all_sizes: Iterable[Sizes], work: float) -> None:
-        """A narrow batch at each of these sizes, as far as the work goes."""
-        end = self.scorer.cost + work
-        for sizes in all_sizes:
-            if self.scorer.cost >= end:
-                return
-            self.try_batch(sizes, KEPT)
-
     def climb(self, work: float) -> None:
-        """From the best leads and from middling ones in turn. No one lead gets more than half of the work."""
+        """From the best leads and from middling ones in turn. Each aim gets its share of the work."""
         end = self.scorer.cost + work
-        for pair in zip_longest(self._inequalities(self.ranked()), self._inequalities(self._middling)):
+        ranked = [lead for lead in in_turn(self.leads) if self.is_worth_climbing(lead.aim)]
+        middling = [lead for lead in self._middling if self.is_worth_climbing(lead.aim)]
+        share = work / max(len({lead.aim for lead in ranked}), 2)
+        for pair in zip_longest(ranked, middling):
             for lead in filter(None, pair):
-                if self.scorer.cost < end:
-                    self.leads.append(self.climbed(lead, GENERATIONS, min(work / 2, end - self.scorer.cost)))
+                if self.scorer.cost < end and not self.has_news:
+                    self.climbed(lead, min(share, end - self.scorer.cost))
 
-    def _inequalities(self, leads: list[Lead]) -> list[Lead]:
-        return [lead for lead in leads if lead.goal.label not in self.scorer.identities]
+    def is_worth_climbing(self, aim: Aim) -> bool:
+        return not aim.is_violation and aim.label not in self.scorer.identities
 
-    def climbed(self, lead: Lead, generations: int, work: float) -> Lead:
+    def climbed(self, lead: Lead, work: float) -> Lead:
+        """Breed from the best cases until the work is spent, they stop gaining, or one comes to look false."""
         end = self.scorer.cost + work
-        for _ in range(generations):
-            if self.scorer.cost < end:
-                lead = self._next_generation(lead)
+        idle = 0
+        while self.scorer.cost < end and idle < PATIENCE and (lead.aim.is_violation or not self.has_news):
+            before, lead = lead.scores.mean(), self._next_generation(lead)
+            after = lead.scores.mean()
+            idle = 0 if after < np.inf and after + LEAST_GAIN * abs(after) < before else idle + 1
+        self.leads += [lead] if lead.score < np.inf else []
         return lead
 
     def _next_generation(self, lead: Lead) -> Lead:
@@ -166,9 +221,10 @@ class Sweep:
             elif moves_shared:
                 values[name] = domain.moved(self.rng, parents)
         children = lead.batch.having(values)
-        self.scorer.cost += sum(MOVING_PRICE.of(array.size) for array in children.arrays.values()) + RUN_PRICE
+        self._charge(children, MOVING_PRICE)
         children, scores = self.rank(children)
-        improved = best(lead.goal, scores[lead.goal], children) if lead.goal in scores else []
+        self._keep_candidates(children, scores)
+        improved = best(lead.aim, scores[lead.aim], children) if lead.aim in scores else []
         return min([*improved, lead], key=lambda each: each.score)
 
     def short_violations(self, all_sizes: Iterable[Sizes], work: float) -> Iterator[Inputs]:
@@ -176,25 +232,32 @@ class Sweep:
         end = self.scorer.cost + work
         for _, sizes in zip(range(BATCHES), all_sizes):
             if self.scorer.cost < end:
-                sample = self.sample(sizes, _lanes_within(self.claim.numbers(sizes), 512), short=True)
-                batch, scores = self.rank(sample, may_move=False)
-                for score in scores.values():
-                    yield from map(batch.case, np.flatnonzero(score < 0)[:FEWEST_LANES])
+                batch, scores = self.rank(self.sample(sizes, 512, short=True), may_move=False)
+                for aim, score in scores.items():
+                    if aim.kind == "violation":
+                        yield from map(batch.case, np.flatnonzero(score < 0)[:FEWEST_LANES])
 
-    def ranked(self) -> list[Lead]:
-        """The leads: first the best for each goal, then the second best, and so on."""
-        by_goal: dict[Goal, list[Lead]] = {}
-        for lead in sorted(self.leads, key=lambda lead: lead.score):
-            by_goal.setdefault(lead.goal, []).append(lead)
-        return [lead for rank in zip_longest(*by_goal.values()) for lead in rank if lead]
+
+def in_turn(leads: Iterable[Lead]) -> list[Lead]:
+    """First the best lead for each aim, then the second best, and so on."""
+    by_aim: dict[Aim, list[Lead]] = {}
+    for lead in sorted(leads, key=lambda lead: lead.score):
+        by_aim.setdefault(lead.aim, []).append(lead)
+    return [lead for rank in zip_longest(*by_aim.values()) for lead in rank if lead]
 
 
 def _lanes_within(numbers: int, wanted: int) -> int:
     return max(min(wanted, MOST_NUMBERS // numbers), 2)
 
 
-def best(goal: Goal, scores: Array, batch: Batch) -> list[Lead]:
-    """The lead of a batch, or none if no case has a rank."""
-    lanes = np.argpartition(scores, min(KEPT, batch.width) - 1)[:KEPT]
-    lanes = lanes[np.argsort(scores[lanes], kind="stable")]
-    return [Lead(goal, float(scores[lanes[0]]), batch.take(lanes))] if scores[lanes[0]] < np.inf else []
+def best(aim: Aim, scores: Array, batch: Batch) -> list[Lead]:
+    """The lead of a batch, or none if no case has a rank.
+
+    Most of its places go to restless runs, where there are any. The best of a batch is often a short run padded with
+    zeros, and its copies would crowd out the runs that use their length before those could overtake it.
+    """
+    order = np.flatnonzero(scores < np.inf)
+    order = order[np.argsort(scores[order], kind="stable")]
+    others = order[2:][np.argsort(~batch.is_restless[order[2:]], kind="stable")]
+    lanes = np.append(order[:2], others)[:KEPT]
+    return [Lead(aim, scores[lanes], batch.take(lanes))] if len(lanes) else []
