@@ -7,13 +7,20 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.timing import number, spread
-from omdcheck import claim, domains, leq
+from omdcheck import claim, domains, leq, strategies
 from omdcheck.claims.general import generalized_pythagoras
 from omdcheck.claims.terms import POINT, POSITIVE
 from omdcheck.language.floats import Floats
 from omdcheck.verify.search.sweep import LARGEST_BATCH, Sweep
 
 SIZES, BATCHES, EXAMPLES, TURNS = {"d": 10}, 80, 200, 5
+CASES = {
+    "psi": st.sampled_from([["NegativeEntropy"], ["Euclidean"], ["LogBarrier"]])
+    | strategies.tsallis_orders().map(lambda q: ["Tsallis", q]),
+    "onto": strategies.feasible_sets(10).map(lambda onto: [float(onto.floor), float(onto.cap)]),
+    "y": strategies.losses(10, 1e-100, 10),
+    "u": strategies.simplex_points(10),
+}
 
 
 @claim(psi=domains.regularizer(), y=POSITIVE, u=POINT)
@@ -34,7 +41,7 @@ def by_hypothesis(lemma, seed):
     results = []
 
     @settings(max_examples=EXAMPLES, phases=[Phase.generate], deadline=None, suppress_health_check=list(HealthCheck))
-    @given(st.fixed_dictionaries({name: domain.strategy(SIZES) for name, domain in lemma.domains.items()}))
+    @given(st.fixed_dictionaries({name: CASES[name] for name in lemma.domains}))
     def run(case):
         results.append(lemma.run(Floats(), lemma.as_batch(case)))
 

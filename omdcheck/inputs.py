@@ -142,15 +142,19 @@ def check_weights_fit(weights: int | None, d: int) -> None:
         raise DomainError(f"weight has length {weights}, but it must have length {d}, one for each arm")
 
 
-def estimator_name(value: str) -> str:
+def estimator_name(name: str, value: str) -> str:
     if value not in ("iw", "rv"):
-        raise refusal("estimator", value, "be 'iw' or 'rv'")
+        raise refusal(name, value, "be 'iw' or 'rv'")
+    return value
+
+
+def function_of_the_round(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise refusal(name, value, "be a function from the round t = 1, 2, … to its rate")
     return value
 
 
 def scheduled_rate(schedule: Any, t: int) -> Any:
-    if not callable(schedule):
-        raise refusal("schedule", schedule, "be a function from the round t = 1, 2, … to its rate")
     eta = schedule(t)
     return eta if type(eta) is float and 0 < eta < math.inf else positive(f"schedule({t})", eta)
 
@@ -163,13 +167,19 @@ class FeasibleSet:
         """Refuse a regularizer or a number of coordinates that does not go with this set."""
 
 
-def own_set(onto: Any, base: Any, psi: Any, d: int) -> Any:
+def own_set(onto: Any, base: Any) -> Any:
     """The set `onto`, which may be of either reference, as a subclass of one reference's `base`."""
-    if base not in type(onto).__mro__:
-        if not isinstance(onto, FeasibleSet):
-            raise refusal("onto", onto, "be a Simplex, a Box or a Ball")
-        twin = next(kind for kind in base.__subclasses__() if isinstance(onto, kind.__bases__[0]))
-        onto = twin(*(getattr(onto, field.name) for field in fields(twin)))
+    if base in type(onto).__mro__:
+        return onto
+    for twin in base.__subclasses__():
+        if isinstance(onto, twin.__bases__[0]):
+            return twin(*(getattr(onto, field.name) for field in fields(twin)))
+    raise refusal("onto", onto, "be a Simplex, a Box or a Ball")
+
+
+def checked_set(onto: Any, base: Any, psi: Any, d: int) -> Any:
+    """The same, once it is known to take this regularizer in d dimensions."""
+    onto = own_set(onto, base)
     check_weights_fit(psi._arms, d)
     onto._check(psi, d)
     return onto
@@ -194,6 +204,11 @@ class Simplex(FeasibleSet):
             raise refusal("floor", self.floor, f"be at most 1/d = 1/{d}, or the feasible set is empty")
         if float(self.cap) < 1 / d:
             raise refusal("cap", self.cap, f"be at least 1/d = 1/{d}, or the feasible set is empty")
+
+
+def check_same_kind(onto: FeasibleSet, before: FeasibleSet) -> None:
+    if type(onto) is not type(before):
+        raise refusal("onto", onto, f"be a {type(before).__name__}, like the set that the learner was made with")
 
 
 def check_simplex(onto: FeasibleSet, reason: str) -> None:

@@ -6,7 +6,7 @@ ln d or √d in it is for the uniform prior, and `omdcheck.claims.deployed` has 
 
 import math
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -116,23 +116,23 @@ class Exp3Gamma(DescentWeights, BanditOMD, quick=True):
     array([0.5612, 0.4388])
     """
 
+    _parameter_checks: ClassVar = {"gamma": lambda name, gamma: float(unit(name, gamma, zero=False))}
+    _derived_attributes: ClassVar = {"_uniform_sums"}
+
     def __init__(self, d: int, gamma: float, *, prior: ArrayLike | None = None, replicas: int | None = None) -> None:
-        self.gamma = float(unit("gamma", gamma, zero=False))
+        self.gamma = gamma
         super().__init__(NegativeEntropy(), d, self.gamma / integer("d", d), prior=prior, replicas=replicas)
-        self._uniform_sums = running_sums(np.full((self.d, *[1] * (self._x1.ndim - 1)), 1 / self.d))
         if prior is not None:
             self._take_out_exploration(prior)
 
-    @property
-    def gamma(self) -> float:
-        """The share of exploration. A new value applies from the next update, and leaves `eta` as it is."""
-        return self._gamma
+    def _refresh_derived(self) -> None:
+        super()._refresh_derived()
+        self._uniform_sums = running_sums(np.full((self.d, *[1] * (self._x1.ndim - 1)), 1 / self.d))
 
-    @gamma.setter
-    def gamma(self, gamma: float) -> None:
-        if self._quick_weights is not None:
-            self._x = self._x  # Store x, which the quick path would otherwise work out anew with the new γ.
-        self._gamma = gamma
+    def _assign_checked(self, name: str, value: Any) -> None:
+        super()._assign_checked(name, value)
+        if name == "gamma":
+            self.eta = value / self.d
 
     @quietly()
     def _take_out_exploration(self, prior: ArrayLike) -> None:
@@ -155,9 +155,10 @@ class Exp3Gamma(DescentWeights, BanditOMD, quick=True):
         return (1 - self.gamma) * share + self.gamma / self.d
 
     def _played_sums(self) -> Array:
+        total = self._ends.item(-1) if self.replicas is None else self._ends[-1]
         if self.gamma == 1:
-            return self._uniform_sums * self._total
-        return self._ends + self._uniform_sums * (self._total * self.gamma / (1 - self.gamma))
+            return self._uniform_sums * total
+        return self._ends + self._uniform_sums * (total * self.gamma / (1 - self.gamma))
 
 
 class Exp3IX(LeaderWeights, BanditFTRL, quick=True):
@@ -174,11 +175,23 @@ class Exp3IX(LeaderWeights, BanditFTRL, quick=True):
     array([0.2689, 0.7311])
     """
 
+    _parameter_checks: ClassVar = {"eta": rate, "gamma": lambda name, gamma: float(nonnegative(name, gamma))}
+
     def __init__(
         self, d: int, eta: float, gamma: float, *, prior: ArrayLike | None = None, replicas: int | None = None
     ) -> None:
-        self.eta, self.gamma = rate("eta", eta), float(nonnegative("gamma", gamma))
+        self.eta, self.gamma = eta, gamma
         super().__init__(NegativeEntropy(), d, partial(_constant, self.eta), prior=prior, replicas=replicas)
+
+    def _assign_checked(self, name: str, value: Any) -> None:
+        super()._assign_checked(name, value)
+        if name == "eta":
+            self.schedule = partial(_constant, value)
+
+    def _has_its_rule(self) -> bool:
+        schedule = self.schedule
+        is_constant = isinstance(schedule, partial) and (schedule.func, schedule.args) == (_constant, (self.eta,))
+        return is_constant and super()._has_its_rule()
 
     def _weighted(self, loss: Any, probability: Any) -> Any:
         return loss / (probability + self.gamma)
@@ -200,10 +213,13 @@ class TsallisINF(BanditFTRL):
     array([0.1594, 0.8406])
     """
 
+    _parameter_checks: ClassVar = {"estimator": estimator_name}
+    _fixed_parameters: ClassVar = {"estimator"}
+
     def __init__(
         self, d: int, estimator: str = "iw", *, prior: ArrayLike | None = None, replicas: int | None = None
     ) -> None:
-        self.estimator = estimator_name(estimator)
+        self.estimator = estimator
         schedule = partial(_inverse_root, 1 if estimator == "iw" else 2)
         super().__init__(Tsallis(0.5), d, schedule, prior=prior, replicas=replicas)
 

@@ -6,16 +6,17 @@ other.
 
 import math
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from omdcheck.f64.arrays import Array, coordinate, in_range, quietly, representable
-from omdcheck.f64.learner import FullInformation, Leader, MirrorDescent, RegularizedLeader
-from omdcheck.f64.regularizers import Euclidean, NegativeEntropy
+from omdcheck.f64.arrays import Array, coordinate, in_range, largest, quietly, representable, smallest
+from omdcheck.f64.learner import FullInformation, Leader, MirrorDescent, RegularizedLeader, is_number, is_vector
+from omdcheck.f64.regularizers import Euclidean, NegativeEntropy, Regularizer
 from omdcheck.f64.sets import WHOLE_SIMPLEX, Box
 from omdcheck.inputs import FeasibleSet, check_bounded_box, integer, unit
+from omdcheck.parameters import store
 
 
 class OMD(MirrorDescent, FullInformation):
@@ -112,25 +113,29 @@ class AdaHedge(Leader, FullInformation):
     array([0.2, 0.8])
     """
 
+    _fixed_parameters: ClassVar = {"psi", "onto"}
+    _variable_checks: ClassVar = {"delta": is_number}
+
     def __init__(self, d: int, *, prior: ArrayLike | None = None, replicas: int | None = None) -> None:
         super().__init__(NegativeEntropy(), d, WHOLE_SIMPLEX, prior, replicas)
         self._delta = np.zeros(self._x.shape[1:])
 
     def _step(self, g: Array) -> None:
         # Measured from the leader's loss, a small gap is not the difference of two large numbers.
-        g = self._leader.on_support(g) - coordinate(g, self._x.argmax(0))
+        g = self._leader_step.on_support(g) - coordinate(g, self._x.argmax(0))
         mix_loss = self._soft_minimum(self._totals + g) - self._soft_minimum(self._totals)
         gap = np.maximum((self._x * g).sum(0) - mix_loss, 0)
         delta = in_range((self._delta + gap)[None], g)[0]
         self._follow(g, _log_arms(self.d) / delta)
-        self._delta = delta
+        store(self, "_delta", delta)
 
     def _soft_minimum(self, totals: Array) -> Array:
         """−ln Σ x₁ exp(−ηL)/η, up to a constant. The totals remember arms whose probability has underflowed."""
         temperature = self._delta / _log_arms(self.d)
-        behind = totals - totals.min(0)
-        weights = self._x1 / self._x1.max(0) * np.where(behind == 0, 1, np.exp(-behind / temperature))
-        return totals.min(0) - temperature * np.log(weights.sum(0))
+        least = smallest(totals)
+        behind = totals - least
+        weights = self._x1 / largest(self._x1) * np.where(behind == 0, 1, np.exp(-behind / temperature))
+        return least - temperature * np.log(weights.sum(0))
 
     def _state(self) -> dict[str, Any]:
         return super()._state() | {"delta": self._delta}
@@ -160,8 +165,8 @@ class OptimisticHedge(Hedge):
 
     def _step(self, g: Array, hint: Array | None = None) -> None:
         v, theta = self.onto._descend(self.psi, self._x, self._theta, g, self.eta)
-        self._x = self.onto._descend(self.psi, v, theta, g if hint is None else hint, self.eta)[0]
-        self._theta = theta
+        store(self, "_x", self.onto._descend(self.psi, v, theta, g if hint is None else hint, self.eta)[0])
+        store(self, "_theta", theta)
 
 
 class FixedShare(Hedge):
@@ -178,16 +183,26 @@ class FixedShare(Hedge):
     array([0.3, 0.7])
     """
 
+    _parameter_checks: ClassVar = {"alpha": lambda name, alpha: float(unit(name, alpha))}
+    _derived_attributes: ClassVar = {"_log_kept", "_log_shared"}
+    _fixed_parameters: ClassVar = {"psi", "onto"}
+
     def __init__(
         self, d: int, eta: float, alpha: float, *, prior: ArrayLike | None = None, replicas: int | None = None
     ) -> None:
+        self.alpha = alpha
         super().__init__(d, eta, prior=prior, replicas=replicas)
-        self.alpha = float(unit("alpha", alpha))
 
     def _step(self, g: Array) -> None:
         x, theta = self.onto._descend(self.psi, self._x, self._theta, g, self.eta)
-        self._theta = np.logaddexp(np.log1p(-self.alpha) + theta, np.log(self.alpha) + np.log(self._x1))
-        self._x = (1 - self.alpha) * x + self.alpha * self._x1
+        store(self, "_theta", np.logaddexp(self._log_kept + theta, self._log_shared))
+        store(self, "_x", (1 - self.alpha) * x + self.alpha * self._x1)
+
+    @quietly()
+    def _refresh_derived(self) -> None:
+        super()._refresh_derived()
+        self._log_kept = np.log1p(-self.alpha)
+        self._log_shared = np.log(self.alpha) + np.log(self._x1)
 
 
 class AdaGrad(FullInformation):
@@ -208,13 +223,19 @@ class AdaGrad(FullInformation):
 
     onto: Box
 
+    _fixed_parameters: ClassVar = {"psi", "onto"}
+    _variable_checks: ClassVar = {"roots": is_vector}
+
     def __init__(
         self, d: int, onto: FeasibleSet, *, prior: ArrayLike | None = None, replicas: int | None = None
     ) -> None:
         super().__init__(Euclidean(), d, onto, prior, replicas)
-        check_bounded_box(self.onto, self.d)
         self._roots = np.zeros(self._shape)
         """√S. The squares themselves could overflow or underflow."""
+
+    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
+        super()._check_set(psi, onto)
+        check_bounded_box(onto, self.d)
 
     def _step(self, g: Array) -> None:
         roots = representable("the root of the sum of squares", np.hypot(self._roots, g))

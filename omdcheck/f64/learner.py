@@ -8,13 +8,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from omdcheck.f64 import sets
 from omdcheck.f64.arrays import Array, finite, floats, is_moderate, quietly, rate, require
-from omdcheck.f64.regularizers import regularizer
+from omdcheck.f64.regularizers import Regularizer, regularizer
 from omdcheck.f64.sets import WHOLE_SIMPLEX, Simplex, feasible_set
 from omdcheck.inputs import (
     COULD_BE_DRAWN,
@@ -22,12 +23,17 @@ from omdcheck.inputs import (
     SMALLEST_PROBABILITY,
     DomainError,
     FeasibleSet,
+    check_same_kind,
     check_simplex,
     check_unmasked,
+    function_of_the_round,
     integer,
+    own_set,
     refusal,
     scheduled_rate,
 )
+from omdcheck.parameters import store
+from omdcheck.state import Stateful, restored
 
 WIDE = 256
 """From this many replicas on, adding row to row is faster than NumPy's running sum down each column."""
@@ -36,26 +42,73 @@ INTEGERS = {int, np.int64}
 FLOATS = {float, np.float64}
 
 
-class Learner(ABC):
-    """A point of a feasible set in d dimensions, which starts at the prior or where the set says."""
+def _is_array(value: Any, shape: tuple[int, ...]) -> bool:
+    return getattr(value, "dtype", None) == np.float64 and value.shape == shape and not np.isnan(value).any()
 
-    def __init__(self, psi: Any, d: int, onto: FeasibleSet, prior: ArrayLike | None, replicas: int | None) -> None:
-        self.d = integer("d", d)
-        self.replicas = None if replicas is None else integer("replicas", replicas)
-        self._shape = (self.d,) if self.replicas is None else (self.d, self.replicas)
-        self.psi = regularizer(psi)
-        self.onto = feasible_set(onto, self.psi, self.d)
-        if isinstance(self, Bandit):
-            check_simplex(self.onto, "a bandit draws its arm from a distribution")
+
+def is_vector(learner: "Learner", value: Any) -> bool:
+    return _is_array(value, learner._full_shape())
+
+
+def is_number(learner: "Learner", value: Any) -> bool:
+    return _is_array(value, learner._full_shape()[1:])
+
+
+class Learner(Stateful, ABC):
+    """An estimator, a rule and a feasible set. It starts at the prior, or where the set says."""
+
+    _reference_name = "f64"
+    _parameter_checks: ClassVar = {
+        "d": integer,
+        "replicas": lambda name, count: None if count is None else integer(name, count),
+        "psi": lambda name, psi: regularizer(psi),
+        "onto": lambda name, onto: own_set(onto, sets.FeasibleSet),
+    }
+    _fixed_parameters: ClassVar = {"d", "replicas"}
+    _variable_checks: ClassVar = {"x1": is_vector, "x": is_vector}
+    _derived_attributes: ClassVar = {"_shape"}
+
+    def __init__(self, psi: Any, d: int, onto: Any, prior: ArrayLike | None, replicas: int | None) -> None:
+        if hasattr(self, "_x1"):  # A subclass may start again, by calling this once more.
+            del self._x1
+        self.d = d
+        self.replicas = replicas
+        self.psi: Regularizer = psi
+        self.onto: sets.FeasibleSet = onto
+        self._check_set(self.psi, self.onto)
+        self._shape = self._full_shape()
         with quietly():
             start = self.onto._start(self.psi, self.d) if prior is None else prior
             x = np.ascontiguousarray(self._vector("prior", start)) + 0.0  # a copy, and with no −0
             self._x1 = x if prior is None else self.onto._prior(self.psi, x)
         self._x = self._x1.copy()
+        self._refresh_derived()
+
+    def _full_shape(self) -> tuple[int, ...]:
+        return (self.d,) if self.replicas is None else (self.d, self.replicas)
+
+    def _refresh_derived(self) -> None:
+        self._shape = self._full_shape()
+
+    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
+        feasible_set(onto, psi, self.d)
+
+    def _assign_checked(self, name: str, value: Any) -> None:
+        if name == "onto":
+            check_same_kind(value, self.onto)
+            self._check_set(self.psi, value)
+        if name == "psi":
+            self._check_set(value, self.onto)
+            self._adopt_regularizer(value)
+        super()._assign_checked(name, value)
+
+    def _adopt_regularizer(self, psi: Regularizer) -> None:
+        """Make the state ready for another regularizer."""
+        psi._within("prior", self._x1)
 
     def point(self) -> Array:
         """The point that it plays this round, of shape (d,) or (replicas, d)."""
-        return self.probabilities() if isinstance(self.onto, Simplex) else self._x.T.copy()
+        return self.probabilities() if type(self.onto) is Simplex else self._x.T.copy()
 
     def probabilities(self) -> Array:
         """This round's distribution, for a learner on a simplex."""
@@ -99,6 +152,12 @@ class Bandit(Learner):
     _x_now: Array | None = None
     """The current distribution, for as long as `_x` shows `_estimate` the probability of an earlier draw."""
 
+    _derived_attributes: ClassVar = {"_x_now"}
+
+    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
+        super()._check_set(psi, onto)
+        check_simplex(onto, "a bandit draws its arm from a distribution")
+
     def sample(self, rng: np.random.Generator) -> Any:
         """Draw an arm, or one for each replica. The learner does not change."""
         return draw(running_sums(self._x), rng)
@@ -117,7 +176,7 @@ class Bandit(Learner):
         else:
             p = self._one_for_each_replica("probability", floats("probability", probability))
             require((p >= SMALLEST_PROBABILITY) & (p <= 1), "probability", p, PROBABILITY_OF_A_DRAW)
-            self._step_as_drawn(drawn, losses, p)
+            self._step(self._late_estimate(drawn, losses, p))
 
     def _checked_feedback(self, arm: Any, loss: Any) -> tuple[Any, Any]:
         is_plain = self.replicas is None and type(arm) in INTEGERS and type(loss) in FLOATS
@@ -137,20 +196,16 @@ class Bandit(Learner):
             raise DomainError(f"{name} has shape {array.shape}, but it must have shape {self._shape[1:]}")
         return array
 
-    def _step_as_drawn(self, drawn: Any, loss: Array, probability: Array) -> None:
+    def _late_estimate(self, drawn: Any, loss: Array, probability: Array) -> Array:
         """Every `_estimate`, a subclass's too, reads the probability in `self._x[drawn]`. So put it there meanwhile."""
-        before = vars(self).copy()
         current = self._x
         as_drawn = current.copy()
         as_drawn[drawn] = probability
+        self._x, self._x_now = as_drawn, current
         try:
-            self._x, self._x_now = as_drawn, current
-            g = self._estimate(drawn, loss)
+            return self._estimate(drawn, loss)
+        finally:
             self._x, self._x_now = current, None
-            self._step(g)
-        except BaseException:
-            self.__dict__ = before
-            raise
 
     def _estimate(self, drawn: Any, loss: Array) -> Array:
         """ĝ: the weighted loss at the index `drawn`, and 0 elsewhere."""
@@ -169,6 +224,9 @@ class Bandit(Learner):
 class MirrorDescent(Learner):
     """x⁺ = argmin η⟨g, ·⟩ + B(·; x). The state is the dual of x, from which an underflowed weight can return."""
 
+    _parameter_checks: ClassVar = {"eta": rate}
+    _variable_checks: ClassVar = {"theta": is_vector}
+
     def __init__(
         self,
         psi: Any,
@@ -179,13 +237,21 @@ class MirrorDescent(Learner):
         prior: ArrayLike | None = None,
         replicas: int | None = None,
     ) -> None:
+        self.eta = eta
         super().__init__(psi, d, onto, prior, replicas)
-        self.eta = rate("eta", eta)
         with quietly():
             self._theta = self.psi._dual(self._x1)
 
     def _step(self, g: Array) -> None:
-        self._x, self._theta = self.onto._descend(self.psi, self._x, self._theta, g, self.eta)
+        x, theta = self.onto._descend(self.psi, self._x, self._theta, g, self.eta)
+        store(self, "_x", x)
+        store(self, "_theta", theta)
+
+    @quietly()
+    def _adopt_regularizer(self, psi: Regularizer) -> None:
+        # A step of length 0 gives the point of θ, which not every learner plays.
+        point = self.onto._descend(self.psi, self._x, self._theta, np.zeros(self._shape), self.eta)[0]
+        self._theta = psi._dual(psi._within("x", point))
 
     def _state(self) -> dict[str, Any]:
         """`theta` is ∇ψ(x) − ∇ψ(anchor)."""
@@ -197,17 +263,25 @@ class MirrorDescent(Learner):
 class Leader(Learner):
     """xₜ = argmin ηₜ⟨Lₜ₋₁, ·⟩ + B(·; x₁), for any way to choose the rates. The state is the round and the totals L."""
 
+    _variable_checks: ClassVar = {"totals": is_vector, "t": lambda learner, t: type(t) is int and t >= 1}
+    _derived_attributes: ClassVar = {"_leader_step"}
+
     def __init__(self, psi: Any, d: int, onto: FeasibleSet, prior: ArrayLike | None, replicas: int | None) -> None:
         super().__init__(psi, d, onto, prior, replicas)
         self._totals = np.zeros(self._shape)
         self._t = 1
-        with quietly():
-            self._leader: Any = self.onto._totals(self.psi, self._x1)
+
+    @quietly()
+    def _refresh_derived(self) -> None:
+        super()._refresh_derived()
+        self._leader_step: Any = self.onto._totals(self.psi, self._x1)
 
     def _follow(self, g: Array, eta: Any) -> None:
         """Add g to the totals, and play the next round's point at the rate η."""
-        self._x, self._totals = self._leader.follow(self._totals, g, eta, self._x)
-        self._t += 1
+        x, totals = self._leader_step.follow(self._totals, g, eta, self._x)
+        store(self, "_x", x)
+        store(self, "_totals", totals)
+        store(self, "_t", self._t + 1)
 
     def _state(self) -> dict[str, Any]:
         return {"totals": self._totals, "t": self._t}
@@ -215,6 +289,8 @@ class Leader(Learner):
 
 class RegularizedLeader(Leader):
     """The same, with ηₜ = schedule(t)."""
+
+    _parameter_checks: ClassVar = {"schedule": function_of_the_round}
 
     def __init__(
         self,
@@ -226,12 +302,18 @@ class RegularizedLeader(Leader):
         prior: ArrayLike | None = None,
         replicas: int | None = None,
     ) -> None:
+        if "schedule" not in self._own_methods:
+            self.schedule = schedule
         super().__init__(psi, d, onto, prior, replicas)
         scheduled_rate(schedule, 1)
-        self.schedule = schedule
 
     def _step(self, g: Array) -> None:
         self._follow(g, rate("eta", scheduled_rate(self.schedule, self._t + 1)))
+
+
+def restore(state: dict[str, Any]) -> Any:
+    """The learner whose `state()` this is. It goes on as that one would have, to the bit."""
+    return restored(state, Learner, Regularizer, sets.FeasibleSet)
 
 
 def running_sums(x: Array) -> Array:

@@ -31,7 +31,7 @@ def project_dual(psi: Regularizer, theta: Array, onto: Simplex, near: Array | No
     if floor == 0 and cap == 1:
         if type(psi) is Euclidean:
             return simplex.threshold(theta)
-        if isinstance(psi, Power):
+        if Power in type(psi).__mro__:  # `isinstance` is slow on an abstract class
             return _on_whole_simplex(psi, theta, near)
     if psi._arms is not None:
         return weighted.project(psi, theta, floor, cap, near)

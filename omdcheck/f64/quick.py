@@ -6,16 +6,28 @@ It writes into the state's arrays. Each method comes in two forms, for Python's 
 
 import math
 from abc import abstractmethod
-from typing import Any, Self
+from types import MethodType
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from omdcheck.f64 import simplex
 from omdcheck.f64.arrays import Array, largest, quietly
-from omdcheck.f64.learner import FLOATS, INTEGERS, Bandit, MirrorDescent, RegularizedLeader, draw, running_sums
-from omdcheck.f64.regularizers import Tsallis
+from omdcheck.f64.learner import (
+    FLOATS,
+    INTEGERS,
+    Bandit,
+    MirrorDescent,
+    RegularizedLeader,
+    draw,
+    is_vector,
+    running_sums,
+)
+from omdcheck.f64.regularizers import NegativeEntropy, Tsallis
+from omdcheck.f64.sets import WHOLE_SIMPLEX
 from omdcheck.f64.simplex import LEAST_TOTAL
 from omdcheck.inputs import SMALLEST_PROBABILITY
+from omdcheck.parameters import store
 
 LARGEST_LOSS = 1e50
 """Under this, a loss over the smallest probability is far from overflow."""
@@ -25,6 +37,8 @@ LARGEST_LOG_WEIGHT = -math.log(LEAST_TOTAL)
 """Weights are normalised before one passes this, or their sum falls under `LEAST_TOTAL`."""
 
 NUMBERS = FLOATS | INTEGERS
+BYPASSED = {"_step", "_estimate"}
+"""The hooks that the quick path does not call."""
 
 _accumulate = np.add.accumulate
 
@@ -34,13 +48,28 @@ class Quick(Bandit):
 
     A class opts in with `quick=True`, and so vouches that the path does what its general path does. Its subclasses do
     not inherit that: any of their methods may change the estimate, the rule or the state, and the path would miss it.
+    The path also steps aside for a hook, a regularizer, a set or a schedule other than those that it was written for.
     """
 
-    _is_quick = False
+    _derived_attributes: ClassVar = {"_is_quick"}
+    _has_opted_in = False
 
     def __init_subclass__(cls, *, quick: bool = False, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls._is_quick = quick
+        cls._has_opted_in = quick and not cls._own_methods & {*BYPASSED, "schedule"}
+
+    def _refresh_derived(self) -> None:
+        super()._refresh_derived()
+        self._is_quick = (
+            self._has_opted_in
+            and all(getattr(self, name) == MethodType(getattr(type(self), name), self) for name in BYPASSED)
+            and self.onto == WHOLE_SIMPLEX
+            and self._has_its_rule()
+        )
+
+    @abstractmethod
+    def _has_its_rule(self) -> bool:
+        """Whether the regularizer and the rate are those that the path was written for."""
 
     def update(self, arm: Any, loss: Any, probability: Any = None) -> None:
         """Take the arm that was drawn and its loss: numbers, or arrays of shape (replicas,).
@@ -58,6 +87,11 @@ class Quick(Bandit):
 
     def _update_in_full(self, arm: Any, loss: Any, probability: Any) -> None:
         super().update(arm, loss, probability)
+
+    def _late_estimate(self, drawn: Any, loss: Array, probability: Array) -> Array:
+        if self._is_quick:  # No hook reads x, so the weights that stand for it are left alone.
+            return self._only(drawn, self._weighted(loss, probability))
+        return super()._late_estimate(drawn, loss, probability)
 
     def _try_one(self, arm: Any, loss: Any, p: Any) -> bool:
         if not (type(arm) in INTEGERS and type(loss) in NUMBERS and 0 <= arm < self.d and abs(loss) < LARGEST_LOSS):
@@ -101,10 +135,13 @@ class Quick(Bandit):
         """The same for every replica, given the flat indices of the arms."""
 
     def __copy__(self) -> Self:
-        other = object.__new__(type(self))
-        for name, value in vars(self).items():
-            vars(other)[name] = value.copy() if isinstance(value, np.ndarray) else value
+        other = super().__copy__()
+        vars(other).update({name: value.copy() for name, value in vars(self).items() if isinstance(value, np.ndarray)})
         return other
+
+
+def _is_vector_or_none(learner: Bandit, value: Any) -> bool:
+    return value is None or is_vector(learner, value)
 
 
 class Weights(Quick):
@@ -116,19 +153,36 @@ class Weights(Quick):
     _quick_weights: Array | None = None
     """None until the first round, and whenever x has been set by other means. A subclass may have `_weights` too."""
     _ends: Array
-    _total: Any
+
+    _variable_checks: ClassVar = {"quick_weights": _is_vector_or_none}
+    _derived_attributes: ClassVar = {"_x_as_set", "_ends"}
 
     @property
     def _x(self) -> Array:
         if self._quick_weights is None:
             return self._x_as_set
         with quietly():
-            return self._played(self._quick_weights / self._total)
+            return self._played(self._quick_weights / self._ends[-1])
 
     @_x.setter
     def _x(self, x: Array) -> None:
         self._x_as_set = x
         self._quick_weights = None
+
+    def _has_its_rule(self) -> bool:
+        return self.psi == NegativeEntropy()
+
+    def _refresh_derived(self) -> None:
+        super()._refresh_derived()
+        if self._quick_weights is not None:
+            self._ends = running_sums(self._quick_weights)
+            if not self._is_quick:
+                self._x = self._played(self._quick_weights / self._ends[-1])
+
+    def _assign_checked(self, name: str, value: Any) -> None:
+        x = self._x
+        super()._assign_checked(name, value)
+        self._x = x  # This drops the weights, which were for the old value.
 
     def sample(self, rng: np.random.Generator) -> Any:
         """Draw an arm, or one for each replica. The learner does not change."""
@@ -148,17 +202,16 @@ class Weights(Quick):
             with quietly():
                 self._quick_weights = np.exp(self._start_log_weights())
             self._ends = running_sums(self._quick_weights)
-            self._total = self._ends.item(-1) if self.replicas is None else self._ends[-1]
 
     def _probability_of_one(self, arm: int) -> float:
         if self._quick_weights is None:
             return self._x.item(arm)
-        return self._played(self._quick_weights.item(arm) / self._total)
+        return self._played(self._quick_weights.item(arm) / self._ends.item(-1))
 
     def _probability_of_each(self, drawn: Any) -> Array:
         if self._quick_weights is None:
             return self._x.take(drawn)
-        return self._played(self._quick_weights.take(drawn) / self._total)
+        return self._played(self._quick_weights.take(drawn) / self._ends[-1])
 
     def _set_one(self, arm: int, log_weight: float) -> bool:
         """Change one weight, unless the weights are due to be normalised."""
@@ -166,10 +219,10 @@ class Weights(Quick):
         if weights is None or not LOWEST_DUAL < log_weight <= LARGEST_LOG_WEIGHT:
             return False
         weight = math.exp(log_weight)
-        if weight < LEAST_TOTAL and self._total - weights.item(arm) + weight < LEAST_TOTAL:
+        if weight < LEAST_TOTAL and self._ends.item(-1) - weights.item(arm) + weight < LEAST_TOTAL:
             return False
         weights[arm] = weight
-        self._total = _accumulate(weights, 0, None, self._ends).item(-1)
+        _accumulate(weights, 0, None, self._ends)
         return True
 
     def _set_each(self, drawn: Any, log_weights: Array) -> bool:
@@ -177,11 +230,10 @@ class Weights(Quick):
         if weights is None or not LOWEST_DUAL < log_weights.min() <= log_weights.max() <= LARGEST_LOG_WEIGHT:
             return False
         new = np.exp(log_weights)
-        if (self._total - weights.take(drawn) + new).min() < LEAST_TOTAL:
+        if (self._ends[-1] - weights.take(drawn) + new).min() < LEAST_TOTAL:
             return False
         weights.put(drawn, new)
         self._ends = running_sums(weights)
-        self._total = self._ends[-1]
         return True
 
     @abstractmethod
@@ -209,62 +261,66 @@ class DescentWeights(MirrorDescent, Weights):
 
     def _state(self) -> dict[str, Any]:
         state = super()._state()
-        return state if self._quick_weights is None else state | {"theta": self._theta - np.log(self._total)}
+        return state if self._quick_weights is None else state | {"theta": self._theta - np.log(self._ends[-1])}
 
 
 class LeaderWeights(RegularizedLeader, Weights):
-    """In FTRL they are an offset less η times the totals, for as long as the schedule gives the same η."""
+    """In FTRL at a fixed rate, they are an offset less η times the totals."""
 
-    _rate = math.nan  # equal to no rate, so the first round takes the general path
+    eta: float
+    _offsets: Any = None
+
+    _variable_checks: ClassVar = {"offsets": _is_vector_or_none}
 
     def _start_log_weights(self) -> Array:
-        self._rate = float(self.schedule(self._t))
-        theta1 = self._leader.theta1
-        self._offsets = theta1 - largest(theta1 - self._rate * self._totals)
-        return self._offsets - self._rate * self._totals
+        theta1 = self._leader_step.theta1
+        self._offsets = theta1 - largest(theta1 - self.eta * self._totals)
+        return self._offsets - self.eta * self._totals
 
     def _move_one(self, arm: int, estimate: float) -> bool:
-        if self.schedule(self._t + 1) != self._rate:
+        if (offsets := self._offsets) is None:
             return False
         total = self._totals.item(arm) + estimate
-        if moved := self._set_one(arm, self._offsets.item(arm) - self._rate * total):
+        if moved := self._set_one(arm, offsets.item(arm) - self.eta * total):
             self._totals[arm] = total
-            self._t += 1
+            store(self, "_t", self._t + 1)
         return moved
 
     def _move_each(self, drawn: Any, estimates: Array) -> bool:
-        if self.schedule(self._t + 1) != self._rate:
+        if self._offsets is None:
             return False
         totals = self._totals.take(drawn) + estimates
-        if moved := self._set_each(drawn, self._offsets.take(drawn) - self._rate * totals):
+        if moved := self._set_each(drawn, self._offsets.take(drawn) - self.eta * totals):
             self._totals.put(drawn, totals)
-            self._t += 1
+            store(self, "_t", self._t + 1)
         return moved
 
 
 class InverseSquares(MirrorDescent, Quick):
     """For the Tsallis entropy at q = ½. There x = 1/(1 − θ)², and a small loss needs a small shift of θ to sum to 1."""
 
-    psi: Tsallis
+    def _has_its_rule(self) -> bool:
+        return self.psi == Tsallis(0.5)
 
     def _move_one(self, arm: int, estimate: float) -> bool:
         step = self.eta * estimate
-        if self.psi.q != 0.5 or not 0 <= step < -LOWEST_DUAL:
+        if not 0 <= step < -LOWEST_DUAL:
             return False
-        roots = 1.0 - self._theta
+        roots = simplex.ONE - self._theta
         roots[arm] = roots.item(arm) + step
         return self._normalise(roots)
 
     def _move_each(self, drawn: Any, estimates: Array) -> bool:
         steps = self.eta * estimates
-        if self.psi.q != 0.5 or not 0 <= steps.min() <= steps.max() < -LOWEST_DUAL:
+        if not 0 <= steps.min() <= steps.max() < -LOWEST_DUAL:
             return False
-        roots = 1.0 - self._theta
+        roots = simplex.ONE - self._theta
         roots.put(drawn, roots.take(drawn) + steps)
         return self._normalise(roots)
 
     @quietly()
     def _normalise(self, roots: Array) -> bool:
         if projected := simplex.inverse_squares(roots):
-            self._x, self._theta = projected
+            store(self, "_x", projected[0])
+            store(self, "_theta", projected[1])
         return projected is not None

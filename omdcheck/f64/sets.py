@@ -286,4 +286,4 @@ WHOLE_SIMPLEX = Simplex()
 
 def feasible_set(onto: Any, psi: Regularizer, d: int) -> FeasibleSet:
     """The float64 form of the argument `onto`, which must take this regularizer in d dimensions."""
-    return inputs.own_set(onto, FeasibleSet, psi, d)
+    return inputs.checked_set(onto, FeasibleSet, psi, d)

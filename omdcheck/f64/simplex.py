@@ -25,7 +25,7 @@ LAST_HALLEY_STEP = 2.0**-18
 FARTHEST_SHIFT = 0.5
 """No root starts under 1, so a shift of less than this keeps all of them clear of the pole at 0."""
 
-_ONE = np.array(1.0)  # NumPy would convert a float anew in each call
+ONE = np.array(1.0)  # NumPy would convert a float anew in each call
 
 
 def without_offset(g: Array) -> Array:
@@ -122,7 +122,7 @@ def inverse_squares(roots: Array) -> tuple[Array, Array] | None:
         roots -= step
         np.square(np.reciprocal(roots, out=inverse), out=x)
         if size <= LAST_HALLEY_STEP:
-            return np.minimum(x, _ONE, out=x), np.subtract(_ONE, roots, out=roots)
+            return np.minimum(x, ONE, out=x), np.subtract(ONE, roots, out=roots)
     return None
 
 

@@ -13,6 +13,7 @@ from omdcheck.mp.experts import (
     OptimisticHedge,
     ProjectedGradient,
 )
+from omdcheck.mp.learner import restore
 from omdcheck.mp.mirror import bregman, mirror_step, omd_step, project
 from omdcheck.mp.regularizers import Euclidean, LogBarrier, NegativeEntropy, Tsallis
 from omdcheck.mp.sets import Ball, Box, Simplex
@@ -22,5 +23,5 @@ __all__ = [
     "FTRL", "INF", "OMD", "AdaGrad", "AdaHedge", "AnytimeHedge", "Ball", "BanditFTRL", "BanditOMD", "Box", "Euclidean",
     "Exp3", "Exp3Gamma", "Exp3IX", "FixedShare", "Hedge", "LogBarrier", "LogBarrierBandit", "NegativeEntropy",
     "OptimisticHedge", "ProjectedGradient", "Simplex", "Tsallis", "TsallisINF", "bregman", "exp3_bound", "exp3_eta",
-    "hedge_bound", "hedge_eta", "inf_bound", "inf_eta", "mirror_step", "omd_step", "precision", "project",
+    "hedge_bound", "hedge_eta", "inf_bound", "inf_eta", "mirror_step", "omd_step", "precision", "project", "restore",
 ]  # fmt: skip

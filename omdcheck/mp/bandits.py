@@ -1,7 +1,7 @@
 """Learners that see one arm's loss. Each has its guarantee, source and example under its name in `omdcheck.f64`."""
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from omdcheck.inputs import EXPLORATION_ERROR, estimator_name, nonnegative, positive, unit
 from omdcheck.mp.context import Number, Vector, current, exact, formula, require, vector
@@ -42,11 +42,19 @@ class LogBarrierBandit(BanditOMD):
 class Exp3Gamma(BanditOMD):
     """x = (1 − γ) w/Σw + γ/d, and w_A is multiplied by exp(γr/(d x_A)), with the reward r = 1 − loss."""
 
+    _parameter_checks: ClassVar = {"gamma": partial(unit, zero=False)}
+    _fixed_parameters: ClassVar = {"eta"}  # It is γ, and the estimate is divided by d.
+
     def __init__(self, d: int, gamma: Any, *, prior: Any = None) -> None:
-        self.gamma = unit("gamma", gamma, zero=False)
+        self.gamma = gamma
         super().__init__(NegativeEntropy(), d, self.gamma, prior=prior)
         if prior is not None:
             self._take_out_exploration(prior)
+
+    def _assign_checked(self, name: str, value: Any) -> None:
+        super()._assign_checked(name, value)
+        if name == "gamma":
+            super()._assign_checked("eta", value)
 
     @formula
     def _take_out_exploration(self, prior: Any) -> None:
@@ -73,9 +81,16 @@ class Exp3Gamma(BanditOMD):
 class Exp3IX(BanditFTRL):
     """x ∝ x₁ exp(−ηL̂), with ĝ_A = g_A/(x_A + γ)."""
 
+    _parameter_checks: ClassVar = {"eta": positive, "gamma": nonnegative}
+
     def __init__(self, d: int, eta: Any, gamma: Any, *, prior: Any = None) -> None:
-        self.eta, self.gamma = positive("eta", eta), nonnegative("gamma", gamma)
+        self.eta, self.gamma = eta, gamma
         super().__init__(NegativeEntropy(), d, partial(_fixed_rate, self.eta), prior=prior)
+
+    def _assign_checked(self, name: str, value: Any) -> None:
+        super()._assign_checked(name, value)
+        if name == "eta":
+            self.schedule = partial(_fixed_rate, value)
 
     def _estimate(self, x: Vector, arm: int, loss: Number) -> Vector:
         gamma = exact(self.gamma)
@@ -85,8 +100,11 @@ class Exp3IX(BanditFTRL):
 class TsallisINF(BanditFTRL):
     """xᵢ = 4/(ηₜ(L̂ᵢ − ν))², with ηₜ = 2/√t for the estimator "iw" and 4/√t for "rv"."""
 
+    _parameter_checks: ClassVar = {"estimator": estimator_name}
+    _fixed_parameters: ClassVar = {"estimator"}
+
     def __init__(self, d: int, estimator: str = "iw", *, prior: Any = None) -> None:
-        self.estimator = estimator_name(estimator)
+        self.estimator = estimator
         super().__init__(Tsallis(0.5), d, partial(_half_rate, {"iw": 2, "rv": 4}[estimator]), prior=prior)
 
     def _estimate(self, x: Vector, arm: int, loss: Number) -> Vector:

@@ -16,6 +16,7 @@ from itertools import pairwise
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 import mpmath
+from mpmath.libmp import MPZ
 
 from omdcheck.inputs import ConvergenceError, DomainError, check_unmasked, integer, real, refusal
 
@@ -102,6 +103,12 @@ def _mpmath(digits: int) -> Any:
 
 def _unpickled(digits: int, bits: tuple[int, int, int, int]) -> Number:
     return _mpmath(digits).make_mpf(bits)
+
+
+def from_bits(digits: int, bits: list[str]) -> Number:
+    """A number as a learner's state holds it: mpmath's sign, mantissa, exponent and length, in hexadecimal."""
+    sign, mantissa, exponent, length = (int(part, 16) for part in bits)
+    return _unpickled(integer("digits", digits, 1, 3 * MOST_DIGITS), (sign, MPZ(mantissa), exponent, length))
 
 
 class Digits:

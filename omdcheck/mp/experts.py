@@ -1,13 +1,13 @@
 """Learners that see every loss. Each has its guarantee, source and example under the same name in `omdcheck.f64`."""
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from omdcheck.inputs import FeasibleSet, check_bounded_box, integer, unit
 from omdcheck.mp.context import Number, Vector, current, exact, formula, vector
-from omdcheck.mp.learner import FullInformation, Leader, MirrorDescent, RegularizedLeader
+from omdcheck.mp.learner import FullInformation, Leader, MirrorDescent, RegularizedLeader, is_number, is_vector
 from omdcheck.mp.mirror import omd_step
-from omdcheck.mp.regularizers import Euclidean, NegativeEntropy
+from omdcheck.mp.regularizers import Euclidean, NegativeEntropy, Regularizer
 from omdcheck.mp.sets import WHOLE_SIMPLEX, Box
 from omdcheck.mp.tuning import log_arms, sqrt
 
@@ -48,6 +48,9 @@ def _anytime_rate(d: int, t: int) -> Number:
 
 class AdaHedge(Leader, FullInformation):
     """xₜ ∝ x₁ exp(−ηₜLₜ₋₁), with ηₜ = ln d/Δₜ₋₁. Δ adds up the gaps ⟨x, g⟩ + ln⟨x, exp(−ηg)⟩/η."""
+
+    _fixed_parameters: ClassVar = {"psi", "onto"}
+    _variable_checks: ClassVar = {"delta": is_number}
 
     def __init__(self, d: int, *, prior: Any = None) -> None:
         super().__init__(NegativeEntropy(), d, WHOLE_SIMPLEX, prior)
@@ -96,9 +99,12 @@ class OptimisticHedge(Hedge):
 class FixedShare(Hedge):
     """x⁺ = (1 − α) · (Hedge's step from x) + αx₁."""
 
+    _parameter_checks: ClassVar = {"alpha": unit}
+    _fixed_parameters: ClassVar = {"psi", "onto"}
+
     def __init__(self, d: int, eta: Any, alpha: Any, *, prior: Any = None) -> None:
+        self.alpha = alpha
         super().__init__(d, eta, prior=prior)
-        self.alpha = unit("alpha", alpha)
 
     def _step(self, g: Vector) -> None:
         alpha = exact(self.alpha)
@@ -111,10 +117,16 @@ class AdaGrad(FullInformation):
 
     onto: Box
 
+    _fixed_parameters: ClassVar = {"psi", "onto"}
+    _variable_checks: ClassVar = {"squares": is_vector}
+
     def __init__(self, d: int, onto: FeasibleSet, *, prior: Any = None) -> None:
         super().__init__(Euclidean(), d, onto, prior)
-        check_bounded_box(self.onto, self.d)
         self._squares: list[Any] = [0] * self.d
+
+    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
+        super()._check_set(psi, onto)
+        check_bounded_box(onto, self.d)
 
     def _step(self, g: Vector) -> None:
         c, zero = current(), exact(0)

@@ -7,37 +7,72 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 from omdcheck.inputs import (
     COULD_BE_DRAWN,
     PROBABILITY_OF_A_DRAW,
     SMALLEST_PROBABILITY,
     FeasibleSet,
+    check_same_kind,
     check_simplex,
+    function_of_the_round,
     integer,
+    own_set,
     positive,
     refusal,
     scheduled_rate,
 )
-from omdcheck.mp.context import Number, Vector, current, exact, formula, require, vector
+from omdcheck.mp import sets
+from omdcheck.mp.context import Number, Vector, current, exact, formula, from_bits, require, vector
 from omdcheck.mp.mirror import omd_step
 from omdcheck.mp.regularizers import Regularizer, regularizer
 from omdcheck.mp.sets import WHOLE_SIMPLEX, Simplex, feasible_set
+from omdcheck.state import Stateful, restored
 
 
-class Learner(ABC):
-    """A point of a feasible set in d dimensions, which starts at the prior or where the set says."""
+def is_number(learner: "Learner", value: Any) -> bool:
+    return type(value) in (int, Fraction) or hasattr(value, "_mpf_")
 
-    def __init__(self, psi: Any, d: int, onto: FeasibleSet, prior: Any) -> None:
-        self.d = integer("d", d)
-        self.psi = regularizer(psi)
-        self.onto = feasible_set(onto, self.psi, self.d)
-        if isinstance(self, Bandit):
-            check_simplex(self.onto, "a bandit draws its arm from a distribution")
+
+def is_vector(learner: "Learner", value: Any) -> bool:
+    return isinstance(value, list) and len(value) == learner.d and all(is_number(learner, each) for each in value)
+
+
+class Learner(Stateful, ABC):
+    """An estimator, a rule and a feasible set. It starts at the prior, or where the set says."""
+
+    _reference_name = "mp"
+    _parameter_checks: ClassVar = {
+        "d": integer,
+        "psi": lambda name, psi: regularizer(psi),
+        "onto": lambda name, onto: own_set(onto, sets.FeasibleSet),
+    }
+    _fixed_parameters: ClassVar = {"d"}
+    _variable_checks: ClassVar = {"x1": is_vector, "x": is_vector}
+
+    def __init__(self, psi: Any, d: int, onto: Any, prior: Any) -> None:
+        if hasattr(self, "_x1"):  # A subclass may start again, by calling this once more.
+            del self._x1
+        self.d = d
+        self.psi: Regularizer = psi
+        self.onto: sets.FeasibleSet = onto
+        self._check_set(self.psi, self.onto)
         self._start_at(prior)
         self._x = self._x1
+
+    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
+        feasible_set(onto, psi, self.d)
+
+    def _assign_checked(self, name: str, value: Any) -> None:
+        if name == "onto":
+            check_same_kind(value, self.onto)
+            self._check_set(self.psi, value)
+        if name == "psi":
+            self._check_set(value, self.onto)
+        super()._assign_checked(name, value)
 
     @formula
     def _start_at(self, prior: Any) -> None:
@@ -78,6 +113,10 @@ class FullInformation(Learner):
 class Bandit(Learner):
     """A learner that sees the loss of the arm that it drew."""
 
+    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
+        super()._check_set(psi, onto)
+        check_simplex(onto, "a bandit draws its arm from a distribution")
+
     def sample(self, rng: Any) -> int:
         """Draw an arm with a NumPy generator. The learner does not change."""
         return bisect_right(list(accumulate(self.probabilities()))[:-1], float(rng.random()))
@@ -111,9 +150,12 @@ def _is_too_rare(probability: Number) -> bool:
 class MirrorDescent(Learner):
     """v⁺ = argmin η⟨g, ·⟩ + B(·; v). Most learners play v itself."""
 
+    _parameter_checks: ClassVar = {"eta": positive}
+    _variable_checks: ClassVar = {"v": is_vector}
+
     def __init__(self, psi: Any, d: int, eta: Any, onto: FeasibleSet = WHOLE_SIMPLEX, *, prior: Any = None) -> None:
+        self.eta = eta
         super().__init__(psi, d, onto, prior)
-        self.eta = positive("eta", eta)
         self._v = self._x
 
     def _step(self, g: Vector) -> None:
@@ -144,6 +186,8 @@ def _risen(arm: Regularizer, anchor: Any, rise: Any) -> Number:
 class Leader(Learner):
     """xₜ = argmin ηₜ⟨Lₜ₋₁, ·⟩ + B(·; x₁), which is one step of mirror descent from the prior with the totals L."""
 
+    _variable_checks: ClassVar = {"totals": is_vector, "t": lambda learner, t: type(t) is int and t >= 1}
+
     def __init__(self, psi: Any, d: int, onto: FeasibleSet, prior: Any) -> None:
         super().__init__(psi, d, onto, prior)
         self._totals: list[Any] = [0] * self.d
@@ -160,12 +204,15 @@ class Leader(Learner):
 class RegularizedLeader(Leader):
     """The same, with ηₜ = schedule(t)."""
 
+    _parameter_checks: ClassVar = {"schedule": function_of_the_round}
+
     def __init__(
         self, psi: Any, d: int, schedule: Callable[[int], Any], onto: FeasibleSet = WHOLE_SIMPLEX, *, prior: Any = None
     ) -> None:
+        if "schedule" not in self._own_methods:
+            self.schedule = schedule
         super().__init__(psi, d, onto, prior)
         scheduled_rate(schedule, 1)
-        self.schedule = schedule
 
     def _step(self, g: Vector) -> None:
         self._follow(self._totals_after(g), self._t + 1, scheduled_rate(self.schedule, self._t + 1))
@@ -173,3 +220,8 @@ class RegularizedLeader(Leader):
     @formula
     def _restore(self, **state: Any) -> None:
         self._follow([exact(total) for total in state["totals"]], state["t"], self.schedule(state["t"]))
+
+
+def restore(state: dict[str, Any]) -> Any:
+    """The learner whose `state()` this is. At the same precision, it goes on as that one would have, to the bit."""
+    return restored(state, Learner, Regularizer, sets.FeasibleSet, mpf=from_bits)

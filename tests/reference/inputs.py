@@ -5,11 +5,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from omdcheck import f64, strategies
-from omdcheck.verify.settings import SETTINGS
+
+LARGEST_D = {"quick": 16, "thorough": 1000}
 
 
 def dimensions():
-    return st.deferred(lambda: strategies.dimensions(1, SETTINGS[settings.get_current_profile_name()].largest_d))
+    return st.deferred(lambda: strategies.dimensions(1, LARGEST_D[settings.get_current_profile_name()]))
 
 
 def positive_vectors(d):
@@ -35,7 +36,9 @@ def hybrids(d):
 def priors(draw, d, onto=None):
     """A point of the set, which may have coordinates of 0 and of 1e-100."""
     x = draw(strategies.simplex_points(d, boundary=True))
-    return x if onto in (None, f64.Simplex()) else f64.project(f64.NegativeEntropy(), x, onto).tolist()
+    return (
+        x if onto is None or (onto.floor, onto.cap) == (0, 1) else f64.project(f64.NegativeEntropy(), x, onto).tolist()
+    )
 
 
 @st.composite

@@ -12,19 +12,14 @@ from omdcheck import ConvergenceError, DomainError, f64, mp
 from omdcheck.f64 import projection as f64_projection
 from omdcheck.f64 import simplex
 from omdcheck.mp import projection as mp_projection
+from tests.reference.asserts import both, refused
 
-both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
 X, NAN, INF = [0.25, 0.75], math.nan, math.inf
 METHODS = ["value", "grad", "hess_diag", "grad_inverse"]
 FINITE, REAL = "be (finite|a finite real number)", "be (an array of real numbers|a finite real number)"
 NO_GRADIENT = "be (negative, as every gradient of this regularizer is|a gradient of the .*no such point)"
 NO_STEP = "(keep ∇ψ.* negative, or the mirror step does not exist|be a gradient .*)"
 EMPTY = ".*, or the feasible set is empty"
-
-
-def refused(given, rule):
-    """Expect the whole of a message. Both parts are patterns, for the references may word a rule differently."""
-    return pytest.raises(DomainError, match=rf"^{given}(\.0)?, but (it|they) must {rule}$")
 
 
 CALLS = [
@@ -137,11 +132,13 @@ def test_a_bad_call_names_the_argument_the_value_and_the_rule(ref, given, rule, 
 
 
 @both
-@pytest.mark.parametrize("name", [*sorted(set(f64.__all__) - {"Euclidean", "LogBarrier", "NegativeEntropy"}), *METHODS])
+@pytest.mark.parametrize(
+    "name", [*sorted(set(f64.__all__) - {"Euclidean", "LogBarrier", "NegativeEntropy", "restore"}), *METHODS]
+)
 def test_nan_is_refused_by_name_in_every_argument(ref, name):
     psi = ref.Tsallis(0.5)
     good = dict(psi=psi, x=X, y=X, g=X, prior=X, theta=[-1], d=2, T=5)
-    good |= dict(schedule=float, onto=ref.Simplex(), estimator="iw")
+    good |= dict(schedule=float, onto=ref.Box(0, 1) if name == "AdaGrad" else ref.Simplex(), estimator="iw", norm=2)
     call = getattr(psi if name in METHODS else ref, name)
     good = {key: good.get(key, {"axis": -1, "replicas": 2}.get(key, 0.5)) for key in signature(call).parameters}
     for key in good.keys() - {"axis"}:

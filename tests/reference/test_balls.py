@@ -7,21 +7,11 @@ from flint import arb
 
 from omdcheck import DomainError, mp
 from omdcheck.mp.balls import TIE_BITS, TooWide, working_at
+from tests.reference.asserts import assert_encloses
 
 INF = arb.pos_inf()
 X, G = [0.125, 0.25, 0.25, 0.375], [3, -1, -1, 0.5]
 PSIS = [mp.NegativeEntropy(), mp.Tsallis(0.3), mp.LogBarrier(), mp.Euclidean()]
-
-
-def assert_encloses(call):
-    """Balls of 128 bits hold what mpmath finds at 100 digits, and have lost 20 bits at most."""
-    with mp.precision(100):
-        truths = call()
-    with working_at(128):
-        balls = call()
-    with working_at(512) as c:
-        for ball, truth in zip(balls, truths, strict=True):
-            assert ball.overlaps(c.number("truth", truth) + arb(0, 1e-99)) and ball.rad() < 2**-108
 
 
 @pytest.mark.parametrize("psi", PSIS, ids=repr)

@@ -7,24 +7,12 @@ import numpy as np
 import pytest
 
 from omdcheck import accuracy, f64, mp
-from tests.reference.test_bad_input import refused
-from tests.reference.test_learners import assert_same_run, play
-from tests.reference.test_twins import RECIPES, each_recipe
+from tests.reference.asserts import assert_same_run, both, refused
+from tests.reference.learners import RECIPES, each, each_quick, each_recipe, make, normalised, play
 
-both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
 PRIOR = [0.25, 0.4, 0.35]
 BANDITS = [(name, args) for name, args in RECIPES if hasattr(getattr(f64, name), "sample")]
-each_bandit = pytest.mark.parametrize(("name", "args"), BANDITS, ids=[name for name, _ in BANDITS])
-QUICK = [("Exp3", (3, 0.3)), ("INF", (3, 0.03)), ("Exp3Gamma", (3, 0.3)), ("Exp3IX", (3, 0.3, 0.2))]
-each_quick = pytest.mark.parametrize(("name", "args"), QUICK, ids=[name for name, _ in QUICK])
-
-
-def make(ref, name, args, **options):
-    return getattr(ref, name)(*(args if ref is f64 else map(accuracy.twin, args)), **options)
-
-
-def normalised(weights):
-    return np.divide(weights, np.sum(weights))
+each_bandit = each(BANDITS)
 
 
 @each_recipe

@@ -7,12 +7,11 @@ import pytest
 
 from omdcheck import ConvergenceError, DomainError, Separable, accuracy, f64, mp
 from omdcheck.mp import context
-from tests.reference.test_references import assert_same
+from tests.reference.asserts import assert_same, both
 
 ORDERS = [1e-6, 0.3, 0.5, 0.9, 1 - 1e-12, 1]
 PSIS = [f64.NegativeEntropy(), f64.LogBarrier(), f64.Euclidean(), *map(f64.Tsallis, ORDERS)]
 each_psi = pytest.mark.parametrize("psi", PSIS, ids=repr)
-both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
 
 POINTS = [[0.2, 0.3, 0.5], [1e-100, 1], [1 - 2**-30, 2**-30, 0], [3, 1e100], [1e-100], [1 / np.e], [-0.0, 2]]
 POINTS += [[10.0**k] for k in (-320, -290, 270, 280, 290)]

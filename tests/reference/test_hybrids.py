@@ -15,12 +15,9 @@ from omdcheck.f64 import roots
 from omdcheck.mp import inverse
 from omdcheck.mp.balls import TooWide, working_at
 from omdcheck.mp.context import current, formula
+from tests.reference.asserts import assert_encloses, assert_same, both, refused
 from tests.reference.inputs import hybrids, nearby, positive_vectors, steps
-from tests.reference.test_bad_input import refused
-from tests.reference.test_balls import assert_encloses
-from tests.reference.test_references import assert_same
 
-both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
 fewer = settings(max_examples=settings().max_examples // 5)
 ENTROPY, HALF, BARRIER, SQUARE = f64.NegativeEntropy(), f64.Tsallis(0.5), f64.LogBarrier(), f64.Euclidean()
 WEIGHTS = [1, 0.01, 3, 100]

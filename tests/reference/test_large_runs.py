@@ -4,18 +4,15 @@ import numpy as np
 import pytest
 
 from omdcheck import accuracy, f64, mp
-from tests.reference.test_learners import LEARNERS, assert_same_run, falling, play
+from tests.reference.asserts import assert_same_run
+from tests.reference.learners import LEARNERS, fixed_arguments, parameters, play
 
 
 def recipe(name, d):
-    by_name = {
-        ("OMD", "BanditOMD"): (f64.Euclidean(), d, 0.02, f64.Simplex(floor=0.5 / d)),
-        ("FTRL", "BanditFTRL"): (f64.LogBarrier(), d, falling),
-        ("AnytimeHedge", "AdaHedge"): (d,),
-        ("TsallisINF",): (d, "rv"),
-        ("FixedShare", "Exp3IX"): (d, 0.02, 0.01),
-    }
-    return name, next((args for names, args in by_name.items() if name in names), (d, 0.02)), {}
+    psi, onto = (
+        (f64.Euclidean(), f64.Simplex(0.5 / d)) if "eta" in parameters(name) else (f64.LogBarrier(), f64.Simplex())
+    )
+    return name, fixed_arguments(name, d=d, psi=psi, onto=onto, eta=0.02, gamma=0.02, alpha=0.01, estimator="rv"), {}
 
 
 def run_side_by_side(name, d, rounds):

@@ -1,6 +1,5 @@
 """Every learner of `f64` against its twin in `mp`: a step at a time from the same state, and under symmetries."""
 
-import copy
 import pickle
 from functools import partial
 
@@ -19,28 +18,9 @@ from hypothesis.stateful import (
 
 from omdcheck import DomainError, accuracy, f64, mp, strategies
 from omdcheck.inputs import SMALLEST_PROBABILITY
+from tests.reference.asserts import assert_same_run
 from tests.reference.inputs import hybrids, priors
-
-
-def falling(t):
-    return 2 / t
-
-
-def arguments(name, d, eta, psi=None):
-    """A strategy for the arguments of each learner's constructor."""
-    psi = strategies.regularizers() if psi is None else psi
-    onto, d, share = strategies.feasible_sets(d), st.just(d), strategies.numbers(0, 1)
-    by_name = {
-        ("OMD", "BanditOMD"): (psi, d, eta, onto),
-        ("FTRL", "BanditFTRL"): (psi, d, st.just(falling), onto),
-        ("Hedge", "ProjectedGradient", "OptimisticHedge", "Exp3", "LogBarrierBandit"): (d, eta),
-        ("AnytimeHedge", "AdaHedge"): (d,),
-        ("FixedShare", "Exp3IX"): (d, eta, share),
-        ("INF",): (d, eta, strategies.tsallis_orders()),
-        ("Exp3Gamma",): (d, strategies.rates(1e-12, 1)),
-        ("TsallisINF",): (d, st.sampled_from(["iw", "rv"])),
-    }
-    return next(st.tuples(*parts) for names, parts in by_name.items() if name in names)
+from tests.reference.learners import LEARNERS, arguments, play
 
 
 def prior_for(name, d, args):
@@ -50,7 +30,6 @@ def prior_for(name, d, args):
     return priors(d, args[-1] if hasattr(args[-1], "cap") else None)
 
 
-LEARNERS = [name for name in f64.__all__ if hasattr(getattr(f64, name), "update") and name != "AdaGrad"]
 each_learner = pytest.mark.parametrize("name", LEARNERS)
 fewer = settings(max_examples=settings().max_examples // 10)
 
@@ -108,27 +87,9 @@ class SameStep(RuleBasedStateMachine):
         assert x.min() >= 0 and abs(x.sum() - 1) <= accuracy.EXPONENTIAL.relative
 
 
-def play(learner, rng, rounds, update=None):
-    update = update or learner.update
-    for _ in range(rounds):
-        losses = rng.random(learner.d)
-        if hasattr(learner, "sample"):
-            arm = learner.sample(rng)
-            update(arm, losses[arm])
-        else:
-            update(losses)
-    return learner.probabilities()
-
-
 def moderate(name):
     """Arguments with which a few rounds do not amplify rounding, so that whole runs can be compared."""
     return strategies.dimensions(1, 5).flatmap(lambda d: arguments(name, d, st.floats(0.01, 0.3)))
-
-
-def assert_same_run(got, expected):
-    """Ten steps, each within the limit, whose importance weights may amplify the earlier ones a hundredfold."""
-    limit = 1000 * accuracy.EXPONENTIAL.relative
-    np.testing.assert_allclose(np.array(got, dtype=float), expected, rtol=limit, atol=1e-14, equal_nan=False)
 
 
 @each_learner
@@ -177,16 +138,3 @@ def test_shifting_each_rounds_losses_changes_nothing(name, seed, data):
         plain.update(losses)
         shifted.update(losses + rng.integers(-(2**40), 2**40))
     assert_same_run(shifted.probabilities(), plain.probabilities())
-
-
-@each_learner
-@pytest.mark.parametrize("reference", [f64, mp], ids=["f64", "mp"])
-@settings(max_examples=settings().max_examples // 30)
-@given(data=st.data())
-def test_copies_and_pickles_go_on_identically(name, reference, data):
-    args = data.draw(moderate(name))
-    learner = getattr(reference, name)(*(args if reference is f64 else map(accuracy.twin, args)))
-    play(learner, np.random.default_rng(0), 3)
-    twins = [copy.copy(learner), copy.deepcopy(learner), pickle.loads(pickle.dumps(learner))]
-    first, *others = [list(play(each, np.random.default_rng(1), 3)) for each in (learner, *twins)]
-    assert others == [first] * 3

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omdcheck import DomainError, accuracy, f64, mp, strategies
+from tests.reference.asserts import assert_same
 from tests.reference.inputs import dimensions, nearby, positive_vectors, steps
 
 
@@ -81,14 +82,6 @@ def test_a_batch_gives_what_its_members_give(psi, d, axis, data):
         together = call(np.moveaxis(x, -1, axis), np.moveaxis(g, -1, axis), axis=axis)
         apart = np.array([[call(x[i, j], g[i, j]) for j in range(2)] for i in range(2)])
         assert_same(psi, np.moveaxis(together, axis, -1) if apart.ndim == 3 else together, apart)
-
-
-def assert_same(psi, got, expected):
-    """Two results that are each within the limit of the truth."""
-    absolute = accuracy.EUCLIDEAN if psi and psi._is_quadratic else 1 / accuracy.RANGE
-    np.testing.assert_allclose(
-        got, expected, rtol=2 * accuracy.EXPONENTIAL.relative, atol=2 * absolute, equal_nan=False
-    )
 
 
 @given(psi=strategies.regularizers(), d=dimensions(), data=st.data())

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from dataclasses import astuple
 from fractions import Fraction
 
 import numpy as np
@@ -10,8 +11,8 @@ from flint import arb
 
 from omdcheck import DomainError, accuracy, f64, mp
 from omdcheck.mp.balls import working_at
+from tests.reference.asserts import both
 
-both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
 REGULARIZERS = [
     f64.Euclidean(),
     3 * f64.Euclidean(),
@@ -145,7 +146,7 @@ def test_a_batch_gives_what_its_members_give(onto):
 
 @pytest.mark.parametrize("onto", SETS, ids=str)
 def test_no_point_of_the_set_beats_the_best_one(onto):
-    rng, exact = np.random.default_rng(0), getattr(mp, type(onto).__name__)(*vars(type(onto)(*_fields(onto))).values())
+    rng, exact = np.random.default_rng(0), getattr(mp, type(onto).__name__)(*astuple(onto))
     points = f64.project(f64.Euclidean(), 3 * rng.normal(size=(300, 3)), onto)
     for losses in [*rng.normal(size=(5, 3)), [0, 0, 0], [1, -1, 1]]:
         best = onto.best_point(losses)
@@ -153,10 +154,6 @@ def test_no_point_of_the_set_beats_the_best_one(onto):
         np.testing.assert_allclose(np.array(exact.best_point(losses), float), best, atol=1e-15)
         assert float(exact.excess(losses)) == pytest.approx(onto.excess(losses))
         assert exact.contains(best, 1e-15) and not exact.contains(best + 3) and not onto.contains(best + 3)
-
-
-def _fields(onto):
-    return [getattr(onto, name) for name in onto.__dataclass_fields__]
 
 
 @pytest.mark.parametrize("onto", [*SETS, f64.Ball(3), f64.Ball(Fraction(7, 10), 1), f64.Box()], ids=str)

@@ -8,8 +8,8 @@ import pytest
 
 from omdcheck import f64, mp
 from omdcheck.f64.learner import Bandit
-from tests.reference.test_deployed import each_quick, make, normalised
-from tests.reference.test_learners import assert_same_run
+from tests.reference.asserts import assert_same_run, both
+from tests.reference.learners import each_quick, make, normalised
 
 
 class Implicit:
@@ -111,14 +111,15 @@ def test_a_subclass_in_mp_may_change_what_a_step_stores():
     assert_same_run(learner.probabilities(), [0.375, 0.625])
 
 
-def test_a_new_gamma_applies_from_the_next_update():
-    learner, weights = f64.Exp3Gamma(2, 0.5), np.ones(2)
+@both
+def test_a_new_gamma_applies_from_the_next_update(ref):
+    learner, weights = ref.Exp3Gamma(2, 0.5), np.ones(2)
     x = normalised(weights)
     for gamma in 0.4, 0.3, 0.3, 0.2:
         learner.gamma = gamma
         assert_same_run(learner.probabilities(), x)
         learner.update(0, 0.5)
-        weights[0] *= math.exp(0.25 * 0.5 / x[0])
+        weights[0] *= math.exp(gamma / 2 * 0.5 / x[0])
         x = (1 - gamma) * normalised(weights) + gamma / 2
 
 

@@ -9,26 +9,8 @@ import pytest
 
 from omdcheck import accuracy, f64, mp
 from omdcheck.f64.learner import Bandit
-from tests.reference.test_learners import LEARNERS, assert_same_run, falling, play
-from tests.reference.test_references import assert_same
-
-BOXED = f64.Simplex(0.25, 0.4)
-RECIPES = [
-    *[(name, (f64.Tsallis(0.3), 3, 0.3, BOXED)) for name in ("OMD", "BanditOMD")],
-    *[(name, (f64.LogBarrier(), 3, falling, BOXED)) for name in ("FTRL", "BanditFTRL")],
-    *[(name, (3, 0.3)) for name in ("Hedge", "ProjectedGradient", "OptimisticHedge", "LogBarrierBandit")],
-    *[(name, (3, 0.3)) for name in ("Exp3", "INF", "Exp3Gamma")],
-    *[(name, (3,)) for name in ("AnytimeHedge", "AdaHedge", "TsallisINF")],
-    *[(name, (3, 0.3, 0.2)) for name in ("FixedShare", "Exp3IX", "INF")],
-    ("OMD", (f64.NegativeEntropy(), 3, 0.3, BOXED)),
-    ("TsallisINF", (3, "rv")),
-    ("AdaHedge", (1,)),
-]
-each_recipe = pytest.mark.parametrize(("name", "args"), RECIPES, ids=[name for name, _ in RECIPES])
-
-
-def test_every_learner_has_a_recipe():
-    assert {name for name, _ in RECIPES} == set(LEARNERS)
+from tests.reference.asserts import assert_same, assert_same_run
+from tests.reference.learners import each_recipe, play
 
 
 @each_recipe

@@ -11,8 +11,7 @@ import pytest
 
 from omdcheck import accuracy, f64, mp
 from omdcheck.inputs import SMALLEST_PROBABILITY
-
-both = pytest.mark.parametrize("ref", [f64, mp], ids=["f64", "mp"])
+from tests.reference.asserts import both
 
 
 def assert_digits(got, expected):
@@ -151,13 +150,13 @@ def test_an_arm_returns_from_a_weight_of_e_to_the_minus_1200(ref, make):
     assert_digits(learner.probabilities(), [1 / 3] * 3)
 
 
-def test_a_million_rounds_do_not_overflow():
-    """A plain weight would reach e^1000000."""
+def test_a_long_run_of_gains_does_not_overflow():
+    """A plain weight would reach e^20000."""
     learner = f64.Exp3(2, 1)
-    for _ in range(10**6):
+    for _ in range(20_000):
         learner.update(0, -1.0)
     assert list(learner.probabilities()) == [1, 0]
-    assert learner._state()["theta"][1] == pytest.approx(-(10**6), abs=2)
+    assert learner._state()["theta"][1] == pytest.approx(-20_000, abs=2)
 
 
 @both

@@ -1,0 +1,123 @@
+"""Assigning an attribute of a learner, or overriding a hook, takes effect or is refused."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+from omdcheck import DomainError, accuracy, f64, mp
+from tests.reference.asserts import assert_same_run, both
+from tests.reference.learners import EVERY_LEARNER, each_quick, fixed_arguments, make, parameters, play
+
+each_learner = pytest.mark.parametrize("name", EVERY_LEARNER)
+
+
+def slow(t):
+    return 0.1 / t
+
+
+NEW = dict(eta=0.01, gamma=0.6, alpha=0.7, q=0.9, estimator="rv", schedule=slow, d=4, replicas=2, prior=[1, 0, 0])
+NEW |= dict(psi=2 * f64.LogBarrier(), onto=f64.Simplex(0.33), learning_rate=0.01)
+
+
+def points(learner):
+    for arm in 0, 1, 0:
+        learner.update(*((arm, 0.9) if hasattr(learner, "sample") else (np.eye(3)[arm] * 0.9,)))
+    return np.array(learner.point(), float)
+
+
+@both
+@each_learner
+@pytest.mark.parametrize("key", NEW)
+def test_an_assignment_takes_effect_or_is_refused(ref, name, key):
+    changed, unchanged = (make(ref, name, fixed_arguments(name)) for _ in range(2))
+    try:
+        setattr(changed, key, NEW[key] if ref is f64 else accuracy.twin(NEW[key]))
+    except AttributeError as error:
+        assert key in str(error) and key not in parameters(name).keys() & {"eta", "gamma", "alpha", "schedule"}
+        assert points(changed).tolist() == points(unchanged).tolist()
+        return
+    restored = ref.restore(json.loads(json.dumps(changed.state())))
+    got = points(changed)
+    assert abs(got - points(unchanged)).max() > 1e-4 and got.tolist() == points(restored).tolist()
+    if key in parameters(name):
+        assert_same_run(got, points(make(ref, name, fixed_arguments(name, **{key: NEW[key]}))))
+
+
+@each_learner
+@pytest.mark.parametrize("key", ["eta", "gamma", "schedule", "psi", "onto"])
+def test_the_references_agree_on_a_change_in_mid_run(name, key):
+    learner, exact = (make(ref, name, fixed_arguments(name)) for ref in (f64, mp))
+    points(learner), points(exact)
+    try:
+        setattr(exact, key, accuracy.twin(NEW[key]))
+        setattr(learner, key, NEW[key])
+    except AttributeError as error:
+        assert key in str(error)
+    assert_same_run(points(exact), points(learner))
+
+
+@both
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("eta", -1), ("eta", np.nan), ("gamma", -1), ("schedule", 1), ("psi", None), ("onto", f64.Simplex(0.5))],
+)
+def test_a_bad_value_is_refused_and_changes_nothing(ref, key, value):
+    learner = ref.Exp3IX(3, 1, 0.1)
+    play(learner, np.random.default_rng(0), 2)
+    before = pickle.dumps(learner)
+    with pytest.raises(DomainError):
+        setattr(learner, key, value)
+    assert pickle.dumps(learner) == before
+
+
+@both
+def test_a_set_of_another_kind_is_refused(ref):
+    with pytest.raises(DomainError, match="be a Simplex, like"):
+        ref.ProjectedGradient(2, 1).onto = ref.Box()
+
+
+@both
+@each_learner
+@pytest.mark.parametrize("hook", ["_step", "_estimate", "_weighted", "schedule"])
+@pytest.mark.parametrize("where", ["class", "instance"])
+def test_a_hook_is_called_or_refused(ref, name, hook, where):
+    class Called(Exception):
+        pass
+
+    def override(*arguments):
+        raise Called
+
+    kind, args = getattr(ref, name), fixed_arguments(name)
+    learner = make(ref, name, args)
+    points(learner)
+    try:
+        if where == "class":
+            kind = type("Own", (kind,), {hook: override})
+        else:
+            setattr(learner, hook, override)
+    except (TypeError, AttributeError) as error:
+        assert hook in str(error) and not hasattr(learner, hook)
+        return
+    with pytest.raises(Called):
+        points(learner if where == "instance" else kind(*(args if ref is f64 else map(accuracy.twin, args))))
+
+
+@each_quick
+def test_asking_for_the_quick_path_does_not_hide_a_hook(name, args):
+    frozen = type("Own", (getattr(f64, name),), {"_step": lambda self, g: None}, quick=True)(*args)
+    assert points(frozen).tolist() == [1 / 3] * 3
+
+
+@both
+def test_a_subclass_may_have_any_attribute_and_may_start_again(ref):
+    class Growing(ref.Exp3IX):
+        def add_an_arm(self):
+            self.alpha = "its own"
+            self.__init__(self.d + 1, self.eta, self.gamma)
+
+    learner = Growing(2, 1, 0.1)
+    play(learner, np.random.default_rng(0), 2)
+    learner.add_an_arm()
+    assert points(learner).tolist() == pytest.approx(points(ref.Exp3IX(3, 1, 0.1)).tolist())
