@@ -111,13 +111,9 @@ class Regularizer(ABC):
         """∇ψ(x), up to a constant."""
         return self._grad(x)
 
-    def _primal(self, theta: Array) -> Array:
-        """The inverse of `_dual`."""
+    def _primal(self, theta: Array, near: Any = FIRST_GUESS) -> Array:
+        """The inverse of `_dual`. Where that is solved for, a guess at the result saves steps."""
         return self._grad_inverse(theta)
-
-    def _primal_near(self, theta: Array, near: Any) -> Array:
-        """The same as `_primal`. Where that is solved for, a guess at the result saves steps."""
-        return self._primal(theta)
 
     def _step(self, x: Array, step: Array) -> Array:
         """The point whose gradient is ∇ψ(x) − step."""
@@ -181,11 +177,8 @@ class Multiple(Regularizer):
     def _dual(self, x: Array) -> Array:
         return self._weights(x) * self.psi._dual(x)
 
-    def _primal(self, theta: Array) -> Array:
-        return self._primal_near(theta, FIRST_GUESS)
-
-    def _primal_near(self, theta: Array, near: Any) -> Array:
-        return self.psi._primal_near(theta / self._weights(theta), near)
+    def _primal(self, theta: Array, near: Any = FIRST_GUESS) -> Array:
+        return self.psi._primal(theta / self._weights(theta), near)
 
     def _rise(self, start: Array, x: Array) -> Array:
         return self._weights(x) * self.psi._rise(start, x)
@@ -240,10 +233,7 @@ class Sum(Regularizer):
             return theta / self._hess(theta)
         return self._solved_grad_inverse(theta)
 
-    def _primal(self, theta: Array) -> Array:
-        return self._primal_near(theta, FIRST_GUESS)
-
-    def _primal_near(self, theta: Array, near: Any) -> Array:
+    def _primal(self, theta: Array, near: Any = FIRST_GUESS) -> Array:
         if self._is_quadratic:
             return theta / self._hess(theta)
         return positive_inverse(self._dual, self._log_slope, theta, near)

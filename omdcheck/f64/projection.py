@@ -4,16 +4,16 @@ The projection is xᵢ = clip(∇ψ⁻¹(θᵢ − λ), floor, cap), for the λ 
 against large θ. So the unknown is v, the largest coordinate below the cap, and every θᵢ is measured from that one's.
 """
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from omdcheck.f64 import simplex, weighted
-from omdcheck.f64.arrays import Array, largest, left_over
+from omdcheck.f64.arrays import Array, coordinate, largest, left_over
 from omdcheck.f64.regularizers import Euclidean, Power, Regularizer
-from omdcheck.inputs import ConvergenceError, Simplex
+from omdcheck.f64.roots import first_rank, increasing_root
+from omdcheck.inputs import Simplex
 
-NEWTON_STEPS = 200
 CONVERGED = 2.0**-49
 """Eight ulps. Rounding alone moves a Newton step by about this much, and the step is still taken."""
 
@@ -67,16 +67,18 @@ def _between(
     def point(v: Array) -> tuple[Array, Array]:
         nonlocal last
         dual = np.where(capped, high, np.maximum(psi._dual(v) + gaps, low))
-        last = psi._primal_near(dual, np.where(pivots, v, last))
+        last = psi._primal(dual, np.where(pivots, v, last))
         return np.where(pivots, v, last), dual
 
-    def excess(v: Array) -> tuple[Array, Array]:
+    def trial(v: Array) -> tuple[Array, Array, Any]:
         x, dual = point(v)
         moving = ~capped & ((dual > low) | pivots)
         slope = np.where(moving, psi._hess(v) / psi._hess(x), 0).sum(0)
-        return np.where(capped, 0, x).sum(0) / mass - 1, slope / mass
+        excess = np.where(capped, 0, x).sum(0) - mass
+        guess = np.minimum(np.maximum(v - excess / slope, least), most)
+        return excess, guess, np.minimum(abs(guess - v) / v, abs(excess) / mass) <= CONVERGED
 
-    x, dual = point(_newton(excess, start, least, most))
+    x, dual = point(increasing_root(trial, start, least, most))
     return np.where(capped, cap, np.where(dual > low, np.clip(x, floor, cap), floor)), dual
 
 
@@ -87,30 +89,10 @@ def _gaps(theta: Array, pivot: Array) -> Array:
 def _largest_uncapped(psi: Regularizer, theta: Array, cap: float, low: float, high: float) -> Array:
     """Its θ, by bisection: a coordinate is capped if mass is still left over when it reaches the cap."""
     ranked = -np.sort(-theta, axis=0)
-    first, last = np.zeros_like(ranked[:1], dtype=int), np.full_like(ranked[:1], len(theta) - 1, dtype=int)
-    while (first < last).any():
-        middle = (first + last) // 2
-        gaps = _gaps(theta, np.take_along_axis(ranked, middle, 0))
+
+    def is_uncapped(rank: Any) -> Any:
+        gaps = _gaps(theta, coordinate(ranked, rank))
         below = np.where(gaps < 0, psi._primal(np.clip(high + gaps, low, high)), 0).sum(0)
-        capped = (below < left_over((gaps >= 0).sum(0), cap)) & (first < last)
-        first, last = np.where(capped, middle + 1, first), np.where(capped, last, middle)
-    return np.take_along_axis(ranked, first, 0)[0]
+        return ~(below < left_over((gaps >= 0).sum(0), cap))
 
-
-def _newton(f: Callable[[Array], tuple[Array, Array]], start: Array, least: Array, most: Array) -> Array:
-    """The root in [least, most] of an increasing f, which returns its value and slope."""
-    v = start
-    under, over = np.zeros_like(most), 2 * most
-    done = np.zeros(np.shape(most), dtype=bool)
-    for _ in range(NEWTON_STEPS):
-        value, slope = f(v)
-        under, over = np.where(value < 0, v, under), np.where(value > 0, v, over)
-        step = np.clip(v - value / slope, least, most)
-        close = (abs(step - v) <= CONVERGED * v) | (abs(value) <= CONVERGED) | (over - under <= CONVERGED * v)
-        # The floor puts kinks in f, between which Newton's method alone can cycle.
-        step = np.where(close | ((under < step) & (step < over)), step, (under + over) / 2)
-        v = np.where(done, v, step)
-        done = done | (close & np.isfinite(step))
-        if done.all():
-            return v
-    raise ConvergenceError(f"the projection did not converge in {NEWTON_STEPS} steps")
+    return coordinate(ranked, first_rank(is_uncapped, np.full(theta.shape[1:], len(theta) - 1)))

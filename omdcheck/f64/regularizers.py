@@ -73,7 +73,7 @@ class Power(Regularizer):
         r, t = 1 - self.q, np.log(x)
         return t if r == 0 else self._scale / r * np.where(abs(r * t) < 1, -np.expm1(-r * t), 1 - self._slope(x))
 
-    def _primal(self, theta: Array) -> Array:
+    def _primal(self, theta: Array, near: Any = FIRST_GUESS) -> Array:
         r = 1 - self.q
         return np.exp(theta if r == 0 else np.log1p(theta * (-r / self._scale)) / -r)
 
@@ -213,10 +213,7 @@ class Custom(Regularizer):
         require(in_range, "theta", theta, NO_SUCH_POINT)
         return x
 
-    def _primal(self, theta: Array) -> Array:
-        return self._primal_near(theta, FIRST_GUESS)
-
-    def _primal_near(self, theta: Array, near: Any) -> Array:
+    def _primal(self, theta: Array, near: Any = FIRST_GUESS) -> Array:
         if self.slope_inverse is None:
             return positive_inverse(self.slope, self._log_slope, theta, near)
         # A projection asks only for gradients, but at x = 0 rounding may leave θ or its inverse just out of range.

@@ -49,6 +49,16 @@ def increasing_root(trial: Trial, start: Array, least: Any, most: Any) -> Array:
     raise ConvergenceError(f"the search for a root did not converge in {STEPS} steps")
 
 
+def first_rank(holds: Callable[[Any], Any], last: Any) -> Any:
+    """The least of 0, 1, … `last` at which a condition holds, by bisection. It counts as holding at `last`."""
+    first = np.zeros_like(last)
+    while (first < last).any():
+        middle = (first + last) // 2
+        is_past = holds(middle) | (first == last)
+        first, last = np.where(is_past, first, middle + 1), np.where(is_past, middle, last)
+    return first
+
+
 def _middle(a: Array, b: Array) -> Array:
     """The float that has as many floats between it and a as between it and b."""
 

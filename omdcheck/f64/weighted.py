@@ -12,7 +12,7 @@ import numpy as np
 
 from omdcheck.f64.algebra import Regularizer
 from omdcheck.f64.arrays import Array, coordinate, left_over, total
-from omdcheck.f64.roots import ROUNDING, increasing_root
+from omdcheck.f64.roots import ROUNDING, first_rank, increasing_root
 
 
 def project(psi: Regularizer, theta: Array, floor: float, cap: float, near: Array | None) -> tuple[Array, Array]:
@@ -28,7 +28,7 @@ def project(psi: Regularizer, theta: Array, floor: float, cap: float, near: Arra
         nonlocal last
         at_bound = np.where(dual >= high, cap, floor)
         is_inside = (low < dual) & (dual < high)
-        last = psi._primal_near(np.clip(dual, low, high), np.where(is_inside, last, at_bound))
+        last = psi._primal(np.clip(dual, low, high), np.where(is_inside, last, at_bound))
         return np.where(is_inside, np.clip(last, floor, cap), at_bound)
 
     def masses(dual: Array, x: Array) -> tuple[Array, Array]:
@@ -79,11 +79,10 @@ def project(psi: Regularizer, theta: Array, floor: float, cap: float, near: Arra
 def _nearest_to_the_multiplier(theta: Array, is_too_heavy: Callable[[Array], Any]) -> Array:
     """The finite θⱼ that is nearest to λ, by bisection over the points halfway between neighbours."""
     ranked = -np.sort(-theta, axis=0)
-    first = np.zeros(theta.shape[1:], dtype=int)
     last = (theta > -np.inf).sum(0) - 1
-    while (first < last).any():
-        middle = (first + last) // 2
-        upper, lower = coordinate(ranked, middle), coordinate(ranked, np.minimum(middle + 1, last))
-        is_above = is_too_heavy((theta - upper) + (upper / 2 - lower / 2)) | (first == last)
-        first, last = np.where(is_above, first, middle + 1), np.where(is_above, middle, last)
-    return coordinate(ranked, first)
+
+    def is_above(rank: Any) -> Any:
+        upper, lower = coordinate(ranked, rank), coordinate(ranked, np.minimum(rank + 1, last))
+        return is_too_heavy((theta - upper) + (upper / 2 - lower / 2))
+
+    return coordinate(ranked, first_rank(is_above, last))

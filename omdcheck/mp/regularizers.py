@@ -86,7 +86,7 @@ class Regularizer(ABC):
         if theta == -c.inf:
             return exact(0)
         require(self._is_no_gradient, name, [theta], "be a gradient of the regularizer, or there is no such point")
-        x = self._slope_inverse(theta)
+        x = self._inverter()(theta)
         if x > 0:
             # An error δ in θ is a relative error δ/(x f″(x)) in x.
             c.guarded(x * self._curvature(x), terms)
@@ -101,10 +101,6 @@ class Regularizer(ABC):
     def _is_beyond_the_slopes(self, theta: Number) -> bool:
         return theta < self._slope(exact(0)) or theta >= self._slope(current().inf)
 
-    def _inverter(self) -> Function:
-        """`_slope_inverse`, for many calls at one precision. Where it is solved for, each call helps the next."""
-        return self._slope_inverse
-
     def _constant(self) -> Number:
         return exact(0)
 
@@ -118,7 +114,8 @@ class Regularizer(ABC):
     def _curvature(self, x: Number) -> Number: ...
 
     @abstractmethod
-    def _slope_inverse(self, theta: Number) -> Number: ...
+    def _inverter(self) -> Function:
+        """The inverse of f′, for many calls at one precision. Where it is solved for, each call helps the next."""
 
 
 @dataclass(frozen=True)
@@ -135,8 +132,8 @@ class NegativeEntropy(Regularizer):
     def _curvature(self, x: Number) -> Number:
         return current().power(x, -1)
 
-    def _slope_inverse(self, theta: Number) -> Number:
-        return current().exp(theta - 1)
+    def _inverter(self) -> Function:
+        return lambda theta: current().exp(theta - 1)
 
 
 _ENTROPY = NegativeEntropy()
@@ -169,9 +166,9 @@ class Tsallis(Regularizer):
         q = self._q()
         return q * current().power(x, q - 2)
 
-    def _slope_inverse(self, theta: Number) -> Number:
+    def _inverter(self) -> Function:
         q = self._q()
-        return _ENTROPY._slope_inverse(theta) if q == 1 else current().power(-(1 - q) / q * theta, 1 / (q - 1))
+        return _ENTROPY._inverter() if q == 1 else lambda theta: current().power(-(1 - q) / q * theta, 1 / (q - 1))
 
     def _is_no_gradient(self, theta: Number) -> bool:
         return self.q != 1 and theta >= 0
@@ -190,8 +187,8 @@ class LogBarrier(Regularizer):
     def _curvature(self, x: Number) -> Number:
         return current().power(x, -2)
 
-    def _slope_inverse(self, theta: Number) -> Number:
-        return -1 / theta
+    def _inverter(self) -> Function:
+        return lambda theta: -1 / theta
 
     def _is_no_gradient(self, theta: Number) -> bool:
         return theta >= 0
@@ -212,8 +209,8 @@ class Euclidean(Regularizer):
     def _curvature(self, x: Number) -> Number:
         return exact(1)
 
-    def _slope_inverse(self, theta: Number) -> Number:
-        return theta
+    def _inverter(self) -> Function:
+        return lambda theta: theta
 
 
 @dataclass(frozen=True, repr=False)
@@ -237,9 +234,6 @@ class Custom(Regularizer):
 
     def _curvature(self, x: Number) -> Number:
         return self.curvature(x)
-
-    def _slope_inverse(self, theta: Number) -> Number:
-        return self._inverter()(theta)
 
     def _inverter(self) -> Function:
         return self.slope_inverse or Inverse(self.slope, self.curvature)
@@ -293,9 +287,6 @@ class Multiple(Regularizer):
     def _curvature(self, x: Number) -> Number:
         return self._times(self.psi._curvature(x))
 
-    def _slope_inverse(self, theta: Number) -> Number:
-        return self._inverter()(theta)
-
     def _inverter(self) -> Function:
         inverse = self.psi._inverter()
         return lambda theta: inverse(self._over(theta))
@@ -337,9 +328,6 @@ class Sum(Regularizer):
 
     def _curvature(self, x: Number) -> Number:
         return self.left._curvature(x) + self.right._curvature(x)
-
-    def _slope_inverse(self, theta: Number) -> Number:
-        return self._inverter()(theta)
 
     def _inverter(self) -> Function:
         if self._is_quadratic:

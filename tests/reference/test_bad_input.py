@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from omdcheck import ConvergenceError, DomainError, f64, mp
-from omdcheck.f64 import projection as f64_projection
-from omdcheck.f64 import simplex
+from omdcheck.f64 import roots, simplex
 from omdcheck.mp import projection as mp_projection
 from tests.reference.asserts import both, refused
 
@@ -230,10 +229,10 @@ def test_mp_refuses_a_batch_a_set_and_a_precision_of_no_digits():
 
 @pytest.mark.parametrize(
     ("ref", "solver", "floor"),
-    [(f64, simplex, 0), (f64, f64_projection, 0.01), (mp, mp_projection, 0.01)],
+    [(f64, simplex, 0), (f64, roots, 0.01), (mp, mp_projection, 0.01)],
     ids=["f64-whole", "f64", "mp"],
 )
 def test_a_solver_that_does_not_converge_raises(monkeypatch, ref, solver, floor):
-    monkeypatch.setattr(solver, "NEWTON_STEPS", 1)
+    monkeypatch.setattr(solver, "STEPS" if solver is roots else "NEWTON_STEPS", 1)
     with pytest.raises(ConvergenceError, match="did not converge in 1 step"):
         ref.project(ref.Tsallis(0.3), [0.1, 0.2, 0.4], ref.Simplex(floor))

@@ -231,10 +231,17 @@ def test_balls_enclose_the_inverse_at_every_point_of_a_wide_target_and_weight():
             assert x.contains((weight * ENTROPY + HALF).grad_inverse([theta]).item())
 
 
+def test_an_enclosure_does_not_trust_the_second_derivative():
+    """That gives the guess at the error, which is a thousand times too small here."""
+    with working_at(128) as balls:
+        root = arb(2).root(3)
+        assert balls.enclose_inverse(lambda x: x**3, arb(2), (root + 1e-20).mid(), arb(1e-23)).contains(root)
+
+
 @pytest.mark.parametrize("factor", [1e-3, 1e3, 1e60])
-def test_an_enclosure_does_not_trust_the_second_derivative(factor):
-    with working_at(128), suppress(TooWide, ConvergenceError):
-        assert inverse.Inverse(lambda x: x**3, lambda x: factor * 3 * x**2)(arb(2)).contains(arb(2).root(3))
+def test_a_second_derivative_that_is_far_off_gives_no_enclosure(factor):
+    with working_at(128), pytest.raises((TooWide, ConvergenceError)):
+        inverse.Inverse(lambda x: x**3, lambda x: factor * 3 * x**2)(arb(2))
 
 
 def test_mpmath_finds_a_root_to_all_its_digits_and_refuses_to_guess():

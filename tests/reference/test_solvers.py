@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from omdcheck import accuracy, f64, mp
-from omdcheck.f64 import projection as f64_projection
-from omdcheck.f64 import simplex
+from omdcheck.f64 import roots, simplex
 from omdcheck.mp import projection as mp_projection
 
 PSIS = [f64.NegativeEntropy(), f64.LogBarrier(), f64.Euclidean(), *map(f64.Tsallis, [0.01, 0.5, 1 - 1e-12])]
@@ -31,7 +30,7 @@ def test_a_step_has_all_its_digits_after_a_few_newton_steps(monkeypatch, psi, on
     args = POINTS[0], [1, 0.5, -2, 0, 3], 0.1, onto
     with mp.precision(100):
         truth = mp.omd_step(accuracy.twin(psi), *args)
-    monkeypatch.setattr(f64_projection, "NEWTON_STEPS", 8)
+    monkeypatch.setattr(roots, "STEPS", 8)
     monkeypatch.setattr(simplex, "NEWTON_STEPS", 5)
     monkeypatch.setattr(mp_projection, "NEWTON_STEPS", 10)
     assert all(abs(a - b) <= a / 10**50 for a, b in zip(truth, mp.omd_step(accuracy.twin(psi), *args), strict=True))
@@ -42,7 +41,7 @@ def test_a_step_has_all_its_digits_after_a_few_newton_steps(monkeypatch, psi, on
 @each_set
 def test_a_thousand_steps_keep_to_the_set_exactly_and_converge_together(monkeypatch, psi, onto):
     """The second step starts with coordinates on the floor and the cap, and moves them by a few ulps."""
-    monkeypatch.setattr(f64_projection, "NEWTON_STEPS", 12)
+    monkeypatch.setattr(roots, "STEPS", 12)
     monkeypatch.setattr(simplex, "NEWTON_STEPS", 7)
     rng = np.random.default_rng(0)
     x = f64.project(psi, 10 ** (rng.random((1000, 5)) * rng.choice([-30, -3, -1, 1], (1000, 1))), onto)
