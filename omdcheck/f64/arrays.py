@@ -122,6 +122,11 @@ def summed(values: Array) -> Any:
     return sum(values.tolist()) if values.ndim == 1 and len(values) <= SHORT else np.add.reduce(values)
 
 
+def dot(a: Array, b: Array) -> Any:
+    """The inner product over the coordinates. For one vector it is Python's float, whose arithmetic is quicker."""
+    return float(a.dot(b)) if a.ndim == 1 else np.einsum("i...,i...->...", a, b)
+
+
 def is_moderate(values: Array) -> bool:
     """A quick test that one vector is finite and far from overflow. Call it `quietly`. Any batch fails it."""
     return values.ndim == 1 and math.isfinite(values.dot(values))

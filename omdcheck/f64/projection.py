@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from omdcheck.f64 import simplex, weighted
+from omdcheck.f64 import nearby, simplex, weighted
 from omdcheck.f64.arrays import Array, coordinate, largest, left_over
 from omdcheck.f64.regularizers import Euclidean, Power, Regularizer
 from omdcheck.f64.roots import first_rank, increasing_root
@@ -33,6 +33,8 @@ def project_dual(psi: Regularizer, theta: Array, onto: Simplex, near: Array | No
             return simplex.threshold(theta)
         if Power in type(psi).__mro__:  # `isinstance` is slow on an abstract class
             return _on_whole_simplex(psi, theta, near)
+    if near is not None and not psi._is_quadratic and (projected := nearby.project(psi, theta, floor, cap, near)):
+        return projected
     if psi._arms is not None:
         return weighted.project(psi, theta, floor, cap, near)
     return _between(psi, theta, floor, cap, near)

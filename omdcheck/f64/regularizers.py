@@ -53,7 +53,7 @@ class Power(Regularizer):
         return self._scale * self._slope(x) / x
 
     def _log_slope(self, x: Array) -> Array:
-        return self._scale * self._slope(x)
+        return np.ones(x.shape) if self.q == 1 else self._scale * self._slope(x)
 
     def _grad_inverse(self, theta: Array) -> Array:
         if self.q == 1:
@@ -70,8 +70,13 @@ class Power(Regularizer):
 
     def _dual(self, x: Array) -> Array:
         # ∇ψ(x) − ∇ψ(1). Near q = 1, the constant ∇ψ(1) = −q/(1 − q) would swallow the digits of x.
-        r, t = 1 - self.q, np.log(x)
-        return t if r == 0 else self._scale / r * np.where(abs(r * t) < 1, -np.expm1(-r * t), 1 - self._slope(x))
+        r = 1 - self.q
+        if r == 0:
+            return np.log(x)
+        if r == 0.5:  # 1 − 1/√x, in a form that is quick and does not cancel
+            return (x - 1) / (x + np.sqrt(x))
+        exponent = -r * np.log(x)
+        return -self._scale / r * np.where(abs(exponent) < 1, np.expm1(exponent), self._slope(x) - 1)
 
     def _primal(self, theta: Array, near: Any = FIRST_GUESS) -> Array:
         r = 1 - self.q

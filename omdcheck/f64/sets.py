@@ -212,9 +212,9 @@ class Box(inputs.Box, FeasibleSet):
         anchor, rise = self._anchored(psi, x, theta)
         x = self._moved(psi, anchor, step - rise)
         # θ goes on falling where x has underflowed, so that the coordinate can return.
-        low, high = (psi._dual(np.broadcast_to(end, x.shape)) for end in self._ends(psi, x))
+        low, high = (psi._dual(np.broadcast_to(end, x.shape).clip(0, 1)) for end in self._ends(psi, x))
         fallen = in_range(np.where(x < TINY, theta - step, 0), g, theta)
-        return x, np.where(x < TINY, np.fmin(np.maximum(fallen, low), high), psi._dual(x))
+        return x, np.where(x < TINY, np.clip(fallen, low, high), psi._dual(x))
 
     def _anchored(self, psi: Regularizer, x: Array, theta: Array) -> tuple[Any, Any]:
         """The point itself is the more accurate of the two, until it underflows."""

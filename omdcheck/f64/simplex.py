@@ -4,11 +4,10 @@ Each function takes a dual point θ, and returns the projection x and the dual o
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from omdcheck.f64.arrays import Array, largest, smallest, summed
+from omdcheck.f64.arrays import Array, dot, largest, smallest, summed
 from omdcheck.f64.regularizers import Power
 from omdcheck.inputs import ConvergenceError
 
@@ -105,7 +104,6 @@ def inverse_squares(roots: Array) -> tuple[Array, Array] | None:
 
     There xᵢ = 1/(rootsᵢ − shift)². This is Halley's method on (Σx)^(−½) = 1, and it overwrites `roots`.
     """
-    dot = _dot_of_vectors if roots.ndim == 1 else _dot_of_columns
     inverse = np.reciprocal(roots)
     x = inverse * inverse
     shifted = 0.0
@@ -120,15 +118,7 @@ def inverse_squares(roots: Array) -> tuple[Array, Array] | None:
         if not shifted < FARTHEST_SHIFT:
             break
         roots -= step
-        np.square(np.reciprocal(roots, out=inverse), out=x)
+        np.square(np.reciprocal(roots, inverse), x)
         if size <= LAST_HALLEY_STEP:
-            return np.minimum(x, ONE, out=x), np.subtract(ONE, roots, out=roots)
+            return np.minimum(x, ONE, out=x), np.subtract(ONE, roots, roots)
     return None
-
-
-def _dot_of_vectors(a: Array, b: Array) -> Any:
-    return float(a.dot(b))  # arithmetic on Python's floats is quicker
-
-
-def _dot_of_columns(a: Array, b: Array) -> Any:
-    return np.einsum("i...,i...->...", a, b)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omdcheck import ConvergenceError, DomainError, accuracy, f64, strategies
-from omdcheck.f64 import projection, simplex
+from omdcheck.f64 import nearby, projection, roots, simplex
 from omdcheck.f64.arrays import quietly
 from omdcheck.f64.learner import WIDE, Bandit, running_sums
 from tests.reference.inputs import dimensions, positive_vectors
@@ -120,3 +120,35 @@ def test_an_arm_of_no_weight_is_never_drawn(replicas, u, arm):
     for dead in 0, 2, 4:
         learner.update(np.full(replicas or (), dead), np.full(replicas or (), 1e4))
     assert np.all(learner.sample(Fixed()) == arm)
+
+
+SUMS = [
+    f64.Tsallis(0.5) + f64.NegativeEntropy(),
+    f64.Tsallis(1 - 1e-9) + 1e-6 * f64.LogBarrier() + f64.Euclidean(),
+    [1e-3, 1, 1, 30, 1e3] * f64.LogBarrier(),
+]
+
+
+@alone_or_not
+@pytest.mark.parametrize("psi", SUMS, ids=str)
+def test_an_ordinary_round_with_a_sum_solves_for_no_inverse(monkeypatch, psi, replicas):
+    learner, rng = f64.BanditOMD(psi, 5, 0.002, replicas=replicas), np.random.default_rng(0)
+    monkeypatch.setattr(roots, "STEPS", 0)
+    for _ in range(30):
+        learner.update(learner.sample(rng), rng.random(replicas))
+    assert np.ptp(learner.probabilities()) > 1e-3
+
+
+@pytest.mark.parametrize("psi", SUMS, ids=str)
+@pytest.mark.parametrize("onto", [f64.Simplex(), f64.Simplex(1e-3, 0.6)], ids=["whole", "floor and cap"])
+def test_newtons_method_from_the_last_point_agrees_or_steps_aside(psi, onto):
+    rng, outcomes = np.random.default_rng(0), set()
+    for size in np.geomspace(1e-6, 1e6, 30):
+        x = f64.project(f64.NegativeEntropy(), 10 ** (rng.random(5) * rng.choice([-0.2, -30])), onto)
+        with quietly():
+            theta = psi._dual(x) - size * psi._log_slope(x).min() * rng.normal(size=5)
+            projected = nearby.project(psi, theta, onto.floor, onto.cap, x)
+            outcomes.add(projected is None)
+            if projected:
+                np.testing.assert_allclose(projected[0], projection.project_dual(psi, theta, onto)[0], rtol=LIMIT)
+    assert outcomes == {False, True}
