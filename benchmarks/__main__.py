@@ -7,7 +7,7 @@ import platform
 from importlib.metadata import distributions
 
 SECTIONS = "rounds", "functions", "accuracy", "search", "scaling", "startup"
-PACKAGES = {"numpy", "scipy", "river", "smpybandits", "noregret", "pot", "entmax", "torch", "hypothesis"}
+PACKAGES = {"numpy", "scipy", "river", "smpybandits", "noregret", "pot", "entmax", "torch", "optax", "hypothesis"}
 
 
 def main():
