@@ -144,10 +144,10 @@ def _checked(learner: Any, record: dict[str, Any]) -> Any:
         if name in parameters or not hasattr(type(learner), name):  # a subclass may have a method in its place
             parameters[name] = check(name, parameters[name])
             store(learner, name, parameters[name])
-    learner._check_set(learner.psi, learner.onto)
     for name, fits in learner._variable_checks.items():
         if not fits(learner, record["variables"][name]):
             raise DomainError(f"the state is cut off or damaged: {name} does not fit a learner with d = {learner.d}")
+    learner._check_set(learner.psi, learner.onto)
     _load(learner, record)
     return learner
 

@@ -67,6 +67,7 @@ class Learner(Stateful, ABC):
     _fixed_parameters: ClassVar = {"d", "replicas"}
     _variable_checks: ClassVar = {"x1": is_vector, "x": is_vector}
     _derived_attributes: ClassVar = {"_shape"}
+    _x1: Array
 
     def __init__(self, psi: Any, d: int, onto: Any, prior: ArrayLike | None, replicas: int | None) -> None:
         if hasattr(self, "_x1"):  # A subclass may start again, by calling this once more.

@@ -32,7 +32,7 @@ def project_dual(psi: Regularizer, theta: Array, onto: Simplex, near: Array | No
         if type(psi) is Euclidean:
             return simplex.threshold(theta)
         if Power in type(psi).__mro__:  # `isinstance` is slow on an abstract class
-            return _on_whole_simplex(psi, theta, near)
+            return _on_whole_simplex(psi, theta, near)  # type: ignore[arg-type]
     if near is not None and not psi._is_quadratic and (projected := nearby.project(psi, theta, floor, cap, near)):
         return projected
     if psi._arms is not None:

@@ -93,9 +93,12 @@ class Power(Regularizer):
         if r == 0:
             exponent = -step
         else:
-            shrink = step * x**r * (r / self._scale)
+            shrink = step / self._slope(x) * (r / self._scale)
             require(shrink > -1, "eta * g", step, "keep ∇ψ(x) − ηg negative, or the mirror step does not exist")
             exponent = np.log1p(shrink) / -r
+            if (shrink == np.inf).any():  # beside it, the 1 is nothing
+                log_result = (np.log(step) + math.log(r / self._scale)) / -r
+                exponent = np.where(shrink < np.inf, exponent, log_result - np.log(x))
         half = np.exp(exponent / 2)  # the whole factor can overflow where its product with x does not
         return np.where(x == 0, 0, x * half * half)
 

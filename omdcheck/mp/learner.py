@@ -52,6 +52,7 @@ class Learner(Stateful, ABC):
     }
     _fixed_parameters: ClassVar = {"d"}
     _variable_checks: ClassVar = {"x1": is_vector, "x": is_vector}
+    _x1: Vector
 
     def __init__(self, psi: Any, d: int, onto: Any, prior: Any) -> None:
         if hasattr(self, "_x1"):  # A subclass may start again, by calling this once more.

@@ -1,7 +1,6 @@
 """Boxes and balls: known values, `f64` against `mp` and Arb at every scale, and the input that they refuse."""
 
 import math
-from contextlib import suppress
 from dataclasses import astuple
 from fractions import Fraction
 
@@ -11,18 +10,9 @@ from flint import arb
 
 from omdcheck import DomainError, accuracy, f64, mp
 from omdcheck.mp.balls import working_at
+from tests.campaigns.sets import REGULARIZERS, compare_at_every_scale
 from tests.reference.asserts import both
 
-REGULARIZERS = [
-    f64.Euclidean(),
-    3 * f64.Euclidean(),
-    f64.NegativeEntropy(),
-    f64.LogBarrier(),
-    f64.Tsallis(0.3),
-    f64.Tsallis(1 - 1e-9),
-    f64.Tsallis(0.5) + f64.NegativeEntropy(),
-    [1, 1e-3, 20] * f64.LogBarrier() + f64.Euclidean(),
-]
 SETS = [f64.Box(-1, [0.5, 2, 0.25]), f64.Ball(0.7), f64.Ball(0.7, 1), f64.Simplex(0.1, 0.6)]
 
 
@@ -30,40 +20,20 @@ def close(got, expected):
     np.testing.assert_allclose(np.array(got, float), expected, rtol=1e-14, atol=0)
 
 
-def random_case(rng, psi, scale):
-    """x, g, η and a set, at about this scale. Half of the cases have coordinates of very different sizes."""
-
-    def sizes():
-        spread = rng.choice([1, 200])
-        return 10.0 ** np.clip(math.log10(scale) + spread * rng.uniform(-1, 1, 3), -200, 200)
-
-    def signs():
-        return rng.choice([-1, -1, 0, 1, 1], 3)
-
-    x = sizes() * (signs() if psi._is_quadratic else abs(signs()))
-    g = signs() * (sizes() if psi._is_quadratic else 10 ** rng.uniform(-2, 2, 3) * psi._log_slope(sizes()))
-    low, high = np.sort([sizes() * signs(), sizes()], 0)
-    sets = [f64.Box(low, high), f64.Box(low), f64.Box(high=high), f64.Box()]
-    if psi._is_quadratic:
-        sets += [f64.Ball(sizes()[0], norm) for norm in (1, 2, 1, 2)]
-    return x, g, 10 ** rng.uniform(-1, 1), sets[rng.integers(len(sets))]
-
-
-def compare_at_every_scale(psi, cases, seed=0):
-    """Returns how many steps both references took."""
-    rng, steps = np.random.default_rng(seed), 0
-    for scale in np.geomspace(1e-200, 1e200, cases):
-        x, g, eta, onto = random_case(rng, psi, scale)
-        accuracy.checked_call("project", psi, x, onto)
-        with suppress(DomainError):
-            accuracy.checked_call("omd_step", psi, x, g, eta, onto)
-            steps += 1
-    return steps
-
-
 @pytest.mark.parametrize("psi", REGULARIZERS, ids=str)
 def test_steps_and_projections_meet_the_limits_at_every_scale(psi):
     assert compare_at_every_scale(psi, 41) > 20
+
+
+def test_a_step_whose_product_with_the_point_overflows():
+    x = accuracy.checked_call("omd_step", f64.LogBarrier(), [1e150], [1e170], 1, f64.Box())
+    assert x[0] == pytest.approx(1e-170, abs=0, rel=1e-12)
+
+
+def test_a_step_that_nearly_cancels_the_gradient_of_a_tiny_coordinate():
+    """1 − q is rounded, and ln x would magnify that."""
+    psi, x = f64.Tsallis(0.3), [1e-200]
+    accuracy.checked_call("omd_step", psi, x, 0.9999 * psi.grad(x), 1, f64.Box())
 
 
 @both
@@ -76,6 +46,20 @@ def test_known_projections_and_steps(ref):
     close(ref.omd_step(2 * ref.Euclidean(), [0, 0], [5, 7], 2, ref.Box()), [-5, -7])
     close(ref.omd_step(ref.NegativeEntropy(), [1, 1], [1, -1], 1, ref.Box(high=2)), [1 / math.e, 2])
     close(ref.omd_step(ref.LogBarrier(), [1, 1], [1, -5], 1, ref.Box(0, 3)), [0.5, 3])
+
+
+@pytest.mark.parametrize(
+    ("psi", "onto"), [(f64.Tsallis(0.5), f64.Box(0.2, [0.5, 2, 0.25])), *[(f64.Euclidean(), onto) for onto in SETS[:2]]]
+)
+def test_a_step_is_what_scipy_finds(psi, onto):
+    optimize = pytest.importorskip("scipy.optimize")
+    x, g = np.array([0.3, 0.4, 0.22]), np.array([1, -0.6, -2])
+    if isinstance(onto, f64.Box):
+        limits = {"bounds": optimize.Bounds(onto.low, onto.high)}
+    else:
+        limits = {"constraints": {"type": "ineq", "fun": lambda u: onto.radius**2 - u @ u}}
+    found = optimize.minimize(lambda u: g @ u + f64.bregman(psi, u, x), x, method="SLSQP", tol=1e-14, **limits)
+    np.testing.assert_allclose(f64.omd_step(psi, x, g, 1, onto), found.x, rtol=1e-6)
 
 
 @both
