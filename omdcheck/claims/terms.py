@@ -36,7 +36,7 @@ def play(learner: Learner, losses: V) -> list[tuple[V, V]]:
     """(xₜ, gₜ) for each round of a run with full information."""
     run = []
     for g in losses:
-        run.append((learner.probabilities(), g))
+        run.append((learner.point(), g))
         learner.update(g)
     return run
 
