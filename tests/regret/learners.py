@@ -106,6 +106,11 @@ class RaisesAtOnce(Hedge):
         raise RuntimeError("at once")
 
 
+class NeverStarts(Hedge):
+    def probabilities(self):
+        raise RuntimeError("never")
+
+
 class AnytimeExp3:
     """With ηₜ = √(ln d/(dt)), the expected regret is at most 2√(dT ln d)."""
 

@@ -86,6 +86,7 @@ def test_a_break_counts_only_if_it_is_the_subjects(examined):
     assert "The oracle broke in 24 of 24 runs" in sound.message
 
 
-def test_a_measurement_that_compared_nothing_is_undecided(examined):
-    finding = examined(learners.Hedge, learners.RaisesAtOnce)
+@pytest.mark.parametrize("oracle", [learners.NeverStarts, learners.RaisesAtOnce])
+def test_a_measurement_that_compared_nothing_is_undecided(examined, oracle):
+    finding = examined(learners.Hedge, oracle)
     assert (finding.verdict, finding.passed) == ("undecided", False)

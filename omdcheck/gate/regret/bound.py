@@ -65,10 +65,10 @@ def _rules(settings: Settings, parameters: Parameters, rounds: int) -> list[Adve
     feasible, d = settings.feasible(parameters), parameters["d"]
     named = [("constant", gap) for gap in (0.05, 0.2, 1)] + [("switching", 0.5), ("adaptive", 0.2), ("adaptive", 1)]
     rules = [
-        replace(standard(feasible, name, rounds, gap, "none"), name=f"{name} losses with a gap of {gap}")
+        replace(standard(feasible, name, d, rounds, gap, "none"), name=f"{name} losses with a gap of {gap}")
         for name, gap in named
     ]
-    if not feasible.sums_to_one:
+    if not feasible.is_simplex:
         return rules + adversaries.hard_gradients(d, rounds)
     is_long = rounds > max(T for _, T in SIZES)
     return rules if is_long else rules + adversaries.hard_tables(d, rounds, np.random.default_rng(settings.seed))
@@ -136,6 +136,7 @@ def _peak(match: Match, play: Play) -> _Peak:
     counted = [match.regret(run.trace.p[:-1], None if is_bandit else run.played.rows) for run in runs]
     regrets = np.array([regret for regret, _, _ in counted])
     _, least, most = counted[0]
+    most = np.maximum(most, regrets.max(axis=0))  # A subject that leaves the set can do worse than any point of it.
 
     # Each point may be off by the subject's accuracy, and each of t additions rounds a total of up to t losses.
     accuracy = settings.accuracy or ACCURACY[settings.dtype or ("float32" if runs[0].is_float32 else "float64")].solver

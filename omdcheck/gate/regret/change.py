@@ -147,8 +147,9 @@ def _measured(
     matches = []
     for parameters, rounds, noise in games:
         gaps = GAPS | {"stochastic": GAPS["stochastic"] * math.sqrt(min(ROUNDS / rounds, 1))}
-        rules = [standard(feasible_for(settings, parameters), name, rounds, gap, noise) for name, gap in gaps.items()]
-        matches += [Match(settings, parameters, rounds, rule) for rule in rules]
+        for name, gap in gaps.items():
+            rule = standard(feasible_for(settings, parameters), name, parameters["d"], rounds, gap, noise)
+            matches.append(Match(settings, parameters, rounds, rule))
 
     def case(match: Match) -> Case | None:
         return make_case(match.stored() | {"margin": settings.margin, "noise": match.rule.noise})

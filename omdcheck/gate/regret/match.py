@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from omdcheck import f64
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.finding import Case, Finding, Listing
 from omdcheck.gate.checks.scripts import ScriptMaker
-from omdcheck.gate.feasible import FeasibleSet, described
+from omdcheck.gate.feasible import StatedSet, described
 from omdcheck.gate.settings import MARGIN, Settings
 from omdcheck.gate.subjects import Run, Script
 from omdcheck.gate.subjects.parameters import checked_parameters, read_delay, read_integer, read_number
@@ -80,7 +81,8 @@ class Match:
             low, high = self.settings.losses
             losses = low + (high - low) * self.rule.means(np.arange(1, len(p) + 1)[:, None], p)
         totals = losses.cumsum(axis=0)
-        comparator = middle_of(feasible) * totals.sum(axis=1) if is_against_middle else feasible.least_loss(totals)
+        middle = middle_of(feasible, self.parameters["d"])
+        comparator = middle * totals.sum(axis=1) if is_against_middle else feasible.least_loss(totals)
         points = p / p.sum(axis=1, keepdims=True) if self.settings.shape.returns_distribution else p
         paid = expected_losses(points, losses)
         least, most = feasible.least_loss(losses), -feasible.least_loss(-losses)
@@ -88,7 +90,7 @@ class Match:
 
     def limits(self) -> tuple[float, float]:
         """The least and the most regret of a whole run, whatever is played. Only the side of the middle matters."""
-        middle = middle_of(feasible_for(self.settings, self.parameters))
+        middle = middle_of(feasible_for(self.settings, self.parameters), self.parameters["d"])
         sides = [self.regret(np.full((self.rounds, self.parameters["d"]), middle + side)) for side in (-1, 1)]
         return min(least[-1] for _, least, _ in sides), max(most[-1] for _, _, most in sides)
 
@@ -125,22 +127,22 @@ class _InWorker:
         return self.low * (1 - shares) + self.high * shares
 
 
-def feasible_for(settings: Settings, parameters: Parameters) -> FeasibleSet:
+def feasible_for(settings: Settings, parameters: Parameters) -> StatedSet:
     """A parameter that is left to the subject's default counts as in the middle of its range."""
     return settings.feasible(settings.parameters() | parameters)
 
 
-def middle_of(feasible: FeasibleSet) -> float:
+def middle_of(feasible: StatedSet, d: int) -> float:
     """Each coordinate of the middle of a bounded set."""
-    if feasible.sums_to_one:
-        return 1 / feasible.d
-    return 0 if feasible.radius < np.inf else (feasible.low + feasible.high) / 2
+    if isinstance(feasible.points, f64.Box):
+        return (feasible.points.low + feasible.points.high) / 2
+    return 1 / d if feasible.is_simplex else 0
 
 
-def standard(feasible: FeasibleSet, name: str, rounds: int, gap: float, noise: str) -> AdversaryRule:
-    if feasible.sums_to_one:
-        return adversaries.standard(name, feasible.d, rounds, gap, noise)
-    return adversaries.standard_gradients(name, feasible.d, rounds, gap, noise, middle_of(feasible))
+def standard(feasible: StatedSet, name: str, d: int, rounds: int, gap: float, noise: str) -> AdversaryRule:
+    if feasible.is_simplex:
+        return adversaries.standard(name, d, rounds, gap, noise)
+    return adversaries.standard_gradients(name, d, rounds, gap, noise, middle_of(feasible, d))
 
 
 def restored(settings: Settings, stored: Mapping[str, Any]) -> tuple[Settings, Parameters]:
