@@ -2,7 +2,8 @@
 name: omdcheck
 on:
   pull_request:
-    # A label runs the gate again: with `algorithm-change`, a pull request may change behaviour on purpose.
+    # A label runs the gate again: with `algorithm-change`, a pull request may change behaviour on purpose,
+    # or add or rename a subject.
     types: [opened, synchronize, reopened, labeled, unlabeled]
 permissions:
   contents: read
@@ -18,6 +19,7 @@ jobs:
       # This checks out the pull request merged into its base branch, so HEAD^1 is the tip of that branch.
       - uses: actions/checkout@v6
         with:
+          # With submodules, set `submodules: recursive` and `fetch-depth: 0`. A shallow one lacks its old commit.
           fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
@@ -25,6 +27,7 @@ jobs:
       # Fill in: whatever else your code imports, such as `-r requirements.txt`, or `.` if the repository is a package.
       - run: pip install "$OMDCHECK" matplotlib
       # Fill in: your subject and its kind. With subjects listed in pyproject.toml, leave both out.
+      # If the adapter is newer than the code that it wraps, add `--keep adapter.py`.
       - run: omdcheck gate adapter.py:Learner --as bandit --against git:HEAD^1 --strict $ALLOW_CHANGE
         env:
           ALLOW_CHANGE: ${{ contains(github.event.pull_request.labels.*.name, 'algorithm-change') && '--allow-change' || '' }}

@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from omdcheck.gate.subjects import revision
+from omdcheck.gate.subjects import Script, Subject, Worker, revision, shape_of
 from omdcheck.loading import UsageError
 from tests.change import repository
 from tests.change.repository import SUBJECT, git
@@ -157,13 +158,32 @@ def test_a_program_gets_the_old_package_where_todays_is_installed_as_editable(fo
     assert result.checks["change.behaviour"]["verdict"] == "changed", result.output
 
 
-def test_a_link_is_followed_as_it_was(folder):
-    Path("learner.py").symlink_to("first.py")
-    repository.create(folder, {"first.py": "old", "second.py": "new"})
+def test_a_link_is_followed_as_it_was(folder, omdcheck):
+    Path("learner.py").symlink_to("adapter.py")
+    repository.create(folder)
+    repository.write(folder, {"quick.py": repository.FILES["policy/learner.py"].replace("eta=0.02", "eta=0.9")})
     Path("learner.py").unlink()
-    Path("learner.py").symlink_to("second.py")
+    Path("learner.py").symlink_to("quick.py")
+    result = omdcheck(f"gate learner.py:Learner {QUICK} --against git:main")
+    assert "In round 2" in result.checks["change.behaviour"]["message"], result.output
+
+
+@pytest.mark.parametrize(
+    ("source", "is_absent", "message"),
+    [
+        ("policy.new:Learner", True, "had no module policy.new at main"),
+        ("adapter.py:Renamed", True, "^adapter.py defined no 'Renamed' at main"),
+        ("omdcheck.f64:Exp3", False, "is not part of the repository"),
+    ],
+)
+def test_the_worker_tells_a_new_subject_from_one_that_is_not_the_projects(source, is_absent, message, folder):
+    repository.create(folder)
+    repository.write(folder, {"policy/new.py": "from policy.learner import Learner"})
     with revision.exported("main", folder) as root:
-        assert Path(root.source("learner.py:Learner").removesuffix(":Learner")).read_text() == "old"
+        old = Worker(Subject(root.source(source), root=root), shape_of("bandit"), timeout=10)
+        with old, pytest.raises(UsageError, match=message) as raised:
+            old.play(Script({"d": 2}, np.zeros((1, 2))))
+    assert isinstance(raised.value, revision.AbsentFromRevision) == is_absent
 
 
 def with_submodule(folder):

@@ -6,6 +6,7 @@ This runs in the worker, which is interrupted if the program hangs, and is ended
 import shlex
 import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.subjects.function import FunctionShape
 from omdcheck.gate.subjects.process import Process, line
+from omdcheck.gate.subjects.script import WrongCall
 from omdcheck.gate.subjects.shapes import shape_of
 from omdcheck.loading import UsageError
 
@@ -74,14 +76,14 @@ class _Program:
     ) -> Any:
         """Add NAME=VALUE for each parameter. The program may answer that it does not know one."""
         if named and "parameters" not in self._options():
-            raise UsageError(
+            raise WrongCall(
                 f"{self._process.name} does not take the parameter {next(iter(named))!r}. "
                 "A program asks for named parameters with the word `parameters` in its greeting."
             )
 
         def parse_or_refuse(answer: str) -> Any:
             if named and answer.startswith("unknown "):
-                raise UsageError(f"{self._process.name} does not take the parameter {answer.partition(' ')[2]!r}.")
+                raise WrongCall(f"{self._process.name} does not take the parameter {answer.partition(' ')[2]!r}.")
             return parse(answer)
 
         pairs = [_pair(name, value) for name, value in named.items()]
@@ -98,15 +100,19 @@ class _Learner:
         self.last_p = np.full(d, np.nan)
 
     def probabilities(self) -> Array:
-        request = line("probabilities", self.id)
-        self.last_p = self.process.ask(
-            request, f"{self.d} numbers", lambda text: _read_numbers(text, (self.d,)), self.d
-        )
+        self.last_p = self._vector("probabilities")
         return self.last_p
+
+    def point(self) -> Array:
+        return self._vector("point")
+
+    def _vector(self, request: str) -> Array:
+        read = partial(_read_numbers, shape=(self.d,))
+        return self.process.ask(line(request, self.id), f"{self.d} numbers", read, self.d)
 
     def update(self, *feedback: object, **named: object) -> None:
         if named:
-            raise UsageError(
+            raise WrongCall(
                 f"With a delay, an update comes with the probability of its draw, and {self.process.name} does not "
                 "take that. A program asks for it with the word `delay` in its greeting."
             )
