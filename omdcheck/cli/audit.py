@@ -6,13 +6,14 @@ import typer
 
 from omdcheck.cli.common import REPORTS, Out, pairs, usage_errors
 
-_LOG = "A file with one row a round: CSV, JSON, Parquet or Vowpal Wabbit's, gzipped or not. - is standard input."
+_LOG = "One row a round: CSV, JSON, Parquet (a file or folder) or Vowpal Wabbit's, gzipped or not. - is stdin."
 _KIND = "The bandit that wrote it, such as exp3. For any other algorithm, give bandit."
 _SET = "A parameter, such as eta=0.1 or batch=100. A missing rate is estimated."
 _COLUMN = "The log's name for arm, loss, reward, propensity, p, time or loss_time. A nested field is a.b."
 
 
 def audit(
+    context: typer.Context,
     log: Annotated[str, typer.Argument(metavar="LOG", help=_LOG)],
     kind: Annotated[str, typer.Option("--as", metavar="KIND", help=_KIND)],
     parameters: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help=_SET)] = None,
@@ -36,25 +37,13 @@ def audit(
 ) -> None:
     """Check a bandit's recorded run: its probabilities, its draws and its guarantee."""
     from omdcheck.gate import audit as auditing
-    from omdcheck.gate.audit.settings import Settings
+    from omdcheck.gate.audit.settings import read_settings
     from omdcheck.report import terminal, write_run
 
     with usage_errors():
-        settings = Settings(
-            kind=kind,
-            parameters=pairs("--set", parameters),
-            columns=pairs("--column", columns),
-            arms=arms.split(",") if arms else [],
-            first_arm=first_arm,
-            first_round=first_round,
-            digits=digits,
-            loss_digits=loss_digits,
-            dtype=dtype,
-            by=by,
-            against=against,
-            truncated=truncated,
-        )
-        result = auditing.audit(log, settings)
-        passed = write_run(result.findings, out, result.header, "omdcheck audit")
-    terminal.show_run(result.findings, out, result.header, "omdcheck audit")
+        given = context.params | {"parameters": pairs("--set", parameters), "columns": pairs("--column", columns)}
+        given["arms"] = arms.split(",") if arms else None
+        result = auditing.audit(log, read_settings(given))
+        passed = write_run(result.findings, out, result.header, "omdcheck audit", complete=result.is_complete)
+    terminal.show_run(result.findings, out, result.header, "omdcheck audit", complete=result.is_complete)
     raise typer.Exit(0 if passed else 1)

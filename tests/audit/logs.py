@@ -3,9 +3,13 @@
 import numpy as np
 
 from omdcheck import catalog, f64
+from omdcheck.gate.audit.settings import read_settings
 
-BANDITS = [name for name, learner in catalog.LEARNERS.items() if learner.feedback == "bandit"]
 FORMS = (".17g", ".6g", ".4g", ".17f", ".6f", ".4f")
+
+
+def stated(kind, parameters=None, columns=None, **options):
+    return read_settings({"kind": kind, "parameters": parameters, "columns": columns, **options})
 
 
 def reference(kind, d, parameters, **options):

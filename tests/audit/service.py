@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from omdcheck.gate.audit import audit
-from omdcheck.gate.audit.settings import Settings
+from tests.audit.logs import stated
 
 TIMES = {"time": "ts", "loss_time": "seen"}
 FAULTS = ("divides late", "drops one", "counts one twice")
@@ -81,7 +81,7 @@ def write_csv(path, rows, **dialect):
 def audited(rows, kind="exp3", columns=TIMES, options=None, path="log.jsonl", **parameters):
     """The header, and the findings by their ids."""
     parameters = {name: str(value) for name, value in parameters.items()}
-    result = audit(write_json_lines(path, rows), Settings(kind, parameters, columns, **(options or {})))
+    result = audit(write_json_lines(path, rows), stated(kind, parameters, columns, **(options or {})))
     return result.header, {finding.id: finding for finding in result.findings}
 
 

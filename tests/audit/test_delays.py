@@ -8,9 +8,9 @@ import pytest
 
 from omdcheck import catalog, f64
 from omdcheck.gate.audit import audit, ties
-from omdcheck.gate.audit.settings import Settings
+from omdcheck.gate.audit.settings import BANDITS
 from omdcheck.loading import UsageError
-from tests.audit.logs import BANDITS, reference
+from tests.audit.logs import reference, stated
 from tests.audit.service import (
     FAULTS,
     TIMES,
@@ -75,7 +75,7 @@ def test_the_loss_that_was_dropped_is_placed_by_its_line():
     real_update = learner.update
     learner.update = lambda arm, loss, **more: loss == rows[line - 1]["loss"] or real_update(arm, loss, **more)
     finding = failures(serve(learner, 200, delay=3), **EXP3)["probabilities"]
-    assert finding.figures["diagnosis"].endswith(f"that of the draw on line {line}")
+    assert finding.figures["diagnosis"].endswith(f"that of the draw in line {line}")
 
 
 @pytest.mark.usefixtures("no_diagnosis")
@@ -195,6 +195,10 @@ SPELLINGS = {
     "Python's logging": lambda t: f"{moment(t):%Y-%m-%d %H:%M:%S,%f}"[:-3],
     "UTC": lambda t: f"{moment(t):%Y-%m-%d %H:%M:%S.%f} UTC",
     "Go": lambda t: f"{moment(t):%Y-%m-%d %H:%M:%S.%f %z} UTC",
+    "Go, with a zone's name": lambda t: f"{moment(t):%Y-%m-%d %H:%M:%S.%f} +0100 CET",
+    "Java, as summer time starts": lambda t: (
+        f"{moment(t).astimezone(timezone(timedelta(hours=1 if t < 60 else 2))).isoformat()}[Europe/Paris]"
+    ),
     "zones that differ": lambda t: moment(t).astimezone(timezone(timedelta(hours=int(t) % 5 - 2))).isoformat(),
     "slashes and PM": lambda t: "{0.year}/{0.month}/{0.day} {0:%I:%M:%S.%f %p}".format(moment(t)).replace(" 0", " "),
     "nanoseconds apart": lambda t: f"2024-03-31T23:59:00.{round(t * 10**4):09}Z",
@@ -214,7 +218,7 @@ def respelled(spelling, lost=""):
 
 
 def audit_csv(rows):
-    return audit(write_csv("log.csv", rows, delimiter=";"), Settings("exp3", {"eta": "0.05"}, TIMES)).findings[0]
+    return audit(write_csv("log.csv", rows, delimiter=";"), stated("exp3", {"eta": "0.05"}, TIMES)).findings[0]
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -232,6 +236,7 @@ def test_every_usual_spelling_of_nothing_is_a_lost_loss(lost):
     [
         (lambda t: f"{moment(t):%d/%m/%Y %H:%M:%S}", "line 2: 'ts' is '31/03/2024 23:59:00', a date whose day and"),
         (lambda t: f"{moment(t):%M:%S.%f}"[:7], "line 2: 'ts' is '59:00.0', which cannot be read as a time"),
+        (lambda t: f"{moment(t):%Y-%m-%d %H:%M:%S} CST", "whose zone has a name and no offset"),
         (lambda t: f"{round(t * 100):,}", "',' may separate thousands or decimals"),
         (lambda t: f"{round(t * 100):,}".replace(",", "."), "'.' may separate thousands or decimals"),
         (lambda t: f"{t * 100:,.2f}", "has a separator of thousands"),
@@ -270,7 +275,7 @@ def test_a_record_whose_loss_never_arrived_may_lack_the_fields():
         (lambda: untimed(log(batch=6, binary=True)), "give --set batch=6."),
         (lambda: log(delay=3), "give --column time=ts --column loss_time=seen."),
         (lambda: log(delay=0.15), "give --column time=ts --column loss_time=seen."),
-        (lambda: untimed(log(delay=3)), "looks delayed"),
+        (lambda: untimed(log(delay=3)), "If losses arrive late"),
         (lambda: log()[:1] + log()[:0:-1], "--column time=ts"),
     ],
 )

@@ -99,6 +99,31 @@ def test_arms_that_take_turns_fail_the_sampling():
         assert list(found) == ["sampling"] and "too regular to be random" in found["sampling"].message
 
 
+def of_propensities(arms, p):
+    rows = [{"arm": int(arm), "loss": 0, "propensity": float(chance)} for arm, chance in zip(arms, p)]
+    return failures(rows, "bandit", {}, d=3)
+
+
+def test_propensities_alone_show_a_biased_sampler_whatever_the_algorithm():
+    rng = np.random.default_rng(0)
+    stated = np.array([0.8, 0.199, 0.001])
+    for actual, arm in (([0.9, 0.1, 0], 0), ([0.79, 0.19, 0.02], 2)):
+        arms = by_coins(rng.random(2000), actual)
+        found = of_propensities(arms, stated[arms])
+        assert list(found) == ["sampling"] and f"arm {arm} has been drawn in" in found["sampling"].message
+    assert "too regular" in of_propensities(np.arange(200) % 3, [1 / 3] * 200)["sampling"].message
+    assert "the propensity is 1.25" in of_propensities([0, 1], [0.5, 1.25])["distributions"].message
+
+
+@pytest.mark.parametrize("decimals", [1, 17])
+def test_propensities_alone_pass_where_the_distribution_leaps_about(decimals):
+    rng = np.random.default_rng(0)
+    p = rng.dirichlet([0.2] * 3, 3000)
+    arms = (p.cumsum(axis=1) < rng.random((3000, 1))).sum(axis=1)
+    assert not of_propensities(arms, p[np.arange(3000), arms].round(decimals))
+
+
+@pytest.mark.usefixtures("no_diagnosis")
 def test_digits_that_were_cut_off_get_a_hint_whose_option_still_shows_a_fault():
     def cut(rows):
         return [row | {"p": [math.floor(p * 10**4) / 10**4 for p in row["p"]]} for row in rows]

@@ -7,6 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -14,8 +15,8 @@ from omdcheck import f64
 from omdcheck.cli import app
 from omdcheck.gate.audit import audit, reading
 from omdcheck.gate.audit.reading import files
-from omdcheck.gate.audit.settings import Settings
 from omdcheck.loading import UsageError
+from tests.audit.logs import stated
 from tests.audit.service import TIMES, audited, failures, serve, without, write_csv, write_json_lines
 
 
@@ -27,7 +28,7 @@ def log(**service):
 def read(data, d=None, **settings):
     Path("log").write_bytes(data if isinstance(data, bytes) else data.encode())
     with files.opened("log") as file:
-        (found,) = reading.read(file, Settings("exp3", **settings), d).logs
+        (found,) = reading.read(file, stated("exp3", d and {"d": str(d)}, **settings)).logs
     return found
 
 
@@ -88,8 +89,8 @@ def test_a_cut_or_damaged_container_is_refused():
     packed = gzip.compress(as_lines(log()).encode(), compresslevel=0)
     whole_lines = as_lines(log())[:4000].count("\n")
     for data, message in {
-        packed[:4015]: f"the archive is cut off in line {whole_lines + 1}",
-        packed.replace(b'"loss": 0.', b'"loss": 1.'): "the archive is damaged",
+        packed[:4015]: f"the archive is cut off or damaged, by line {whole_lines + 1}",
+        packed.replace(b'"loss": 0.', b'"loss": 1.'): "the archive is cut off or damaged.*CRC",
         json.dumps(log(), indent=0)[:-30]: "the JSON array is cut off or malformed: .* line 1",
         json.dumps([*log(), 7]): "row 121 of the array is not an object",
         json.dumps([*log(), {"arm": 0}]): "row 121: 'loss' is empty",
@@ -130,10 +131,26 @@ def test_parquet_has_lists_structs_maps_and_nanoseconds():
         times = [None if row[name] is None else 17 * 10**17 + round(row[name] * 10**4) for row in late]
         table = table.append_column(name, pa.array(times, pa.timestamp("ns", zone)))
     parquet(table)
-    assert audit("log.parquet", Settings("exp3", {"eta": "0.05"}, TIMES)).findings[0].verdict == "holds"
-    assert "log.parquet, row " in audit("log.parquet", Settings("exp3", {"eta": "0.1"}, TIMES)).findings[0].message
-    with pytest.raises(UsageError, match="the Parquet file is cut off"):
+    assert audit("log.parquet", stated("exp3", {"eta": "0.05"}, TIMES)).findings[0].verdict == "holds"
+    assert "log.parquet, row " in audit("log.parquet", stated("exp3", {"eta": "0.1"}, TIMES)).findings[0].message
+    with pytest.raises(UsageError, match="a file is cut off"):
         read(parquet(table)[:-100])
+
+
+def test_a_folder_of_parquet_files_is_joined_in_the_order_of_their_numbers():
+    pa = pytest.importorskip("pyarrow")
+    for site in ("eu", "us"):
+        Path(f"logs/site={site}").mkdir(parents=True)
+        for part in range(12):
+            rows = pa.Table.from_pylist(log()[10 * part : 10 * part + 10])
+            Path(f"logs/site={site}/part-{part}.parquet").write_bytes(parquet(rows))
+    Path("logs/_SUCCESS").touch()
+    result = audit("logs", stated("exp3", {"eta": "0.05"}, by="site"))
+    assert (result.findings[0].verdict, result.findings[0].cases) == ("holds", 240)
+    assert "24 files" in result.header["notes"]
+    Path("logs/site=eu/notes.txt").write_text("Not a part of the log.")
+    with pytest.raises(UsageError, match=r"is not Parquet.*notes\.txt"):
+        audit("logs", stated("exp3"))
 
 
 def test_parquet_without_its_extra_says_what_to_install(monkeypatch):
@@ -167,6 +184,30 @@ def test_dsjson_has_p_in_the_order_of_a():
     assert [found[id].verdict for id in ("probabilities", "propensity", "sampling")] == ["holds"] * 3
     assert "never arrived" in header["losses"]
     assert not failures([without(row, "p") for row in dsjson(log())], columns={}, eta=0.05)
+
+
+@pytest.mark.parametrize("place", [0, 20])
+def test_what_vowpal_wabbit_passes_over_is_counted_and_a_cut_record_is_refused(place):
+    lines = as_lines(dsjson(log())).splitlines(True)
+    lines[place:place] = ["checkpoint 1\n", '{"RewardValue": 1, "EventId": "late"}\n', '{"a": [], "p": []}\n']
+    assert is_the_log(read("".join(lines)))
+    notes = audit("log", stated("bandit")).header["notes"]
+    assert f"no record passed over: 1, from line {place + 1}." in notes and "no actions passed over: 2," in notes
+    with pytest.raises(UsageError, match="line 124 is cut off"):
+        read("".join(lines) + '{"_label_cost": 0')
+    with pytest.raises(UsageError, match="line 1 is cut off, or is not JSON Lines"):
+        read("checkpoint 1\n" + as_lines(log()))
+
+
+def test_distributions_that_were_normalised_in_float32_pass_and_others_as_far_off_do_not():
+    weights = np.exp(np.random.default_rng(0).random((120, 3), np.float32))
+    single = (weights * (1 / weights.sum(axis=1, keepdims=True))).astype(float)
+
+    def failed(p):
+        return list(failures(dsjson(row | {"p": x} for row, x in zip(log(), p.tolist())), "bandit", {}))
+
+    assert failed(single) == []
+    assert failed(single * (1 + 1e-12)) == failed((single * 1.00001).astype(np.float32)) == ["distributions"]
 
 
 @pytest.mark.parametrize(
@@ -235,5 +276,5 @@ def test_csv_with_bars_and_times_of_day_is_not_taken_for_that_text():
 
 def test_a_file_that_is_not_there_is_named():
     with pytest.raises(UsageError, match=r"gone.csv: cannot read it: No such file"):
-        audit("gone.csv", Settings("exp3"))
-    assert audit(write_json_lines("here", log()), Settings("exp3")).findings[0].passed
+        audit("gone.csv", stated("exp3"))
+    assert audit(write_json_lines("here", log()), stated("exp3")).findings[0].passed

@@ -11,9 +11,8 @@ from typer.testing import CliRunner
 
 from omdcheck import f64
 from omdcheck.cli import app
-from omdcheck.finding import Case
+from omdcheck.gate.audit import checks, replay
 from omdcheck.gate.audit.reading import rows as gathering
-from omdcheck.gate.audit.replay import replay
 from omdcheck.loading import UsageError, load
 from tests.audit.service import TIMES, audited, failures, propensities_alone, rounded, serve, without, write_json_lines
 
@@ -65,9 +64,23 @@ def test_all_learners_of_a_file_count_their_arms_alike():
     assert not failures(rows, eta=0.05, **BY_SITE)
 
 
-def test_learners_whose_names_differ_only_in_spelling_are_pointed_out():
-    header, _ = audited(interleaved(eu=log(), EU=log()[:1]), eta=0.05, **BY_SITE)
-    assert "'eu', 'EU' were taken for different learners" in header["notes"]
+@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.parametrize(("done", "verdicts"), [(0, []), (1, ["holds"]), (2, ["wrong"])])
+def test_ctrl_c_reports_the_learners_so_far_and_never_passes(done, verdicts, monkeypatch):
+    sites = {"eu": log(), "us": log(eta=0.1), "asia": log()}
+    write_json_lines("log.jsonl", [row | {"site": site} for site, rows in sites.items() for row in rows])
+    examine = checks.LogExaminer.examine
+
+    def interrupted(self, run):
+        if run.log.learner == list(sites)[done]:
+            raise KeyboardInterrupt
+        return examine(self, run)
+
+    monkeypatch.setattr(checks.LogExaminer, "examine", interrupted)
+    result = CliRunner().invoke(app, shlex.split("audit log.jsonl --as exp3 --set eta=0.05 --by site"))
+    summary = json.loads(Path("reports/summary.json").read_bytes())
+    assert (result.exit_code, summary["passed"], summary["complete"]) == (1, False, False)
+    assert [check["verdict"] for check in summary["checks"][:1]] == verdicts
 
 
 @pytest.mark.usefixtures("no_diagnosis")
@@ -76,7 +89,7 @@ def test_an_interleaved_log_is_told_of_the_option():
     for written in (rows, propensities_alone(rows)):
         assert "give --by site." in failures(written, columns={}, d=3, eta=0.05)["probabilities"].message
     unnamed = [without(row, "site") for row in rows]
-    assert "looks interleaved" in failures(unnamed, columns={}, eta=0.05)["probabilities"].message
+    assert "several learners wrote the log" in failures(unnamed, columns={}, eta=0.05)["probabilities"].message
     late = interleaved(eu=log(delay=2), us=log(seed=1, delay=2))
     message = failures(late, columns={}, eta=0.05)["probabilities"].message
     assert "give --by site --column time=ts --column loss_time=seen." in message
@@ -85,7 +98,7 @@ def test_an_interleaved_log_is_told_of_the_option():
 @pytest.mark.usefixtures("no_diagnosis")
 def test_a_column_that_only_cuts_a_run_at_its_fault_is_not_offered():
     rows = [without(row, "ts", "seen") | {"day": row["ts"] // 40} for row in log()[:39] + log()[40:]]
-    assert "--by" not in failures(rows, columns={}, eta=0.05)["probabilities"].message
+    assert "--by day" not in failures(rows, columns={}, eta=0.05)["probabilities"].message
 
 
 def test_bad_groups_are_refused(monkeypatch):
@@ -161,12 +174,6 @@ def test_a_log_that_differs_for_want_of_an_option_is_told_which(sharing):
 def test_an_oracle_that_breaks_at_once_decides_nothing(sharing):
     finding = failures(log(), **AGAINST | {"options": {"against": "oracle.py:Breaks"}})["oracle"]
     assert finding.verdict == "undecided" and "no such arm" in finding.message
-
-
-def test_a_stored_case_cannot_name_an_oracle_elsewhere():
-    case = Case("audit", write_json_lines("log.jsonl", log()), {"kind": "bandit", "against": "../oracle.py:Sharing"})
-    with pytest.raises(UsageError, match="If you trust it"):
-        replay("oracle", case)
 
 
 def test_without_an_oracle_any_bandit_has_its_distributions_and_draws_checked():

@@ -8,7 +8,7 @@ import pytest
 
 from omdcheck import f64
 from omdcheck.gate.audit import audit
-from omdcheck.gate.audit.settings import Settings
+from tests.audit.logs import stated
 from tests.audit.service import TIMES, audited, failures, propensities_alone, serve, without, write_csv
 
 pytestmark = pytest.mark.usefixtures("no_diagnosis")
@@ -93,9 +93,11 @@ def test_an_empty_loss_that_has_a_time_is_noted():
 def test_csv_files_may_be_joined(mark):
     days = [mark + Path(write_csv("day.csv", rows)).read_text("utf-8") for rows in (log()[:50], log()[50:])]
     Path("days.csv").write_text("".join(days), "utf-8")
-    result = audit("days.csv", Settings("exp3", {"eta": "0.05"}))
+    result = audit("days.csv", stated("exp3", {"eta": "0.05"}))
     assert all(finding.passed for finding in result.findings)
-    assert "100 rows" in result.header["log"] and "header is repeated" in result.header["notes"]
+    assert (
+        "100 rows" in result.header["log"] and "Repeated headers passed over: 1, from line 52" in result.header["notes"]
+    )
 
 
 def test_digits_that_were_cut_off_are_named_in_mid_run_too():
@@ -114,5 +116,5 @@ def test_the_order_in_which_the_rows_follow_is_named():
 
 def test_an_array_as_postgresql_exports_it_is_read():
     rows = [without(row, "p") | {"chances": "{" + ",".join(map(str, row["p"])) + "}"} for row in log()]
-    result = audit(write_csv("log.csv", rows), Settings("exp3", {"eta": "0.05"}, {"p": "chances"}))
+    result = audit(write_csv("log.csv", rows), stated("exp3", {"eta": "0.05"}, {"p": "chances"}))
     assert all(finding.passed for finding in result.findings) and "full distributions" in result.header["log"]

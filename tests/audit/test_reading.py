@@ -6,8 +6,8 @@ import pytest
 
 from omdcheck.gate.audit import digits, reading
 from omdcheck.gate.audit.reading import files
-from omdcheck.gate.audit.settings import Settings
 from omdcheck.loading import UsageError
+from tests.audit.logs import stated
 
 HEADER = "arm,loss,p0,p1,p2\n"
 BODY = "0,0.5,0.25,0.25,0.5\n2,1,0.125,0.375,0.5\n1,0,0.2,0.7,0.1\n"
@@ -38,7 +38,7 @@ def indexed(corner, separator=","):
 def contents(text, d=None, **settings):
     Path("log").write_bytes(text if isinstance(text, bytes) else text.encode())
     with files.opened("log") as file:
-        return reading.read(file, Settings("exp3", **settings), d)
+        return reading.read(file, stated("exp3", d and {"d": str(d)}, **settings))
 
 
 def log(text, d=None, **settings):
@@ -92,11 +92,11 @@ def test_every_form_of_a_log_reads_alike(form):
 def test_rows_keep_their_lines_and_nothing_is_passed_over_in_silence():
     found = contents('Title\narm,loss,propensity,why\n0,1,0.5,"two\nlines"\n\n1,1,0.5,x\n', d=2)
     assert found.logs[0].lines.tolist() == [3, 6]
-    assert found.notes == (
+    assert found.notes == [
         "The header is on line 2, and the text above it was not read.",
         "Columns not used: 'why'.",
-        "Empty rows passed over: 1.",
-    )
+        "Empty rows passed over: 1, from line 5.",
+    ]
 
 
 def test_columns_are_mapped_and_arms_may_be_labels():
@@ -114,6 +114,13 @@ def test_numbers_may_be_labels(names):
 def test_a_list_is_in_the_order_of_the_labels_even_if_they_are_small_numbers():
     found = log(JSON, arms=["2", "0", "1"])
     assert (found.arms.tolist(), found.p.tolist()) == ([1, 0, 2], P)
+
+
+def test_an_object_is_put_in_the_order_of_the_labels_that_are_listed():
+    found = log(JSON_OBJECTS, arms=IDS[::-1])
+    assert (found.arms.tolist(), found.p[:, ::-1].tolist()) == ([2, 0, 1], P)
+    with pytest.raises(UsageError, match="other arms than the log's 205, 101, 7000"):
+        log(JSON_OBJECTS, arms=["a", "b", "c"])
 
 
 def test_the_spaces_in_a_long_printed_vector_are_not_the_separator():

@@ -1,24 +1,23 @@
 """Checking a recorded run. A log is one more source of a trace for the judge.
 
-The way through the package:
-
-1. `model` checks what the user says the learner is, and `reading` turns the file into a `Log` for each learner.
-2. `digits` finds how exact the numbers are, and `timing` when each loss arrived. `candidates` puts these together as
-   the `Run`s that the log may stand for.
-3. `examiner` makes the checks, with `conformance` (helped by `estimate` and `ties`), `oracle` and `draws`.
-4. `causes` and `hints` explain a failure. `findings` and `summary` put the result in words.
+1. `settings` checks what the user says, and `reading` turns the file into a `BanditLog` for each learner.
+2. `digits` finds how exact the numbers are, and `timing` when each loss arrived. With those, a log is a `LoggedRun`.
+3. `checks` examines each run, with `updates` (helped by `estimate` and `ties`) and `draws`. `hints` explains a failure.
+4. `summary` gives one result for all the learners.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from omdcheck.finding import Case, Finding
-from omdcheck.gate.audit import candidates, model, oracle, reading, summary
-from omdcheck.gate.audit.examiner import Examiner
+from omdcheck.finding import Case, Finding, MalformedCase
+from omdcheck.gate.audit import checks, digits, reading, summary
 from omdcheck.gate.audit.reading import files
-from omdcheck.gate.audit.settings import Settings
+from omdcheck.gate.audit.run import run_of
+from omdcheck.gate.audit.settings import AuditSettings, read_settings
+from omdcheck.gate.settings import TIMEOUT
+from omdcheck.gate.subjects import Worker, subject
 from omdcheck.loading import UsageError, portable
 
 __all__: list[str] = []
@@ -28,27 +27,48 @@ __all__: list[str] = []
 class Audit:
     header: dict[str, str]
     findings: list[Finding]
+    is_complete: bool
 
 
-def audit(path: str, settings: Settings) -> Audit:
-    """Audit the log at a path, or that on standard input if the path is "-"."""
-    stated = model.stated(settings)
+def audit(path: str, settings: AuditSettings) -> Audit:
+    """Audit the log at a path, or that on standard input if the path is "-". Ctrl-C keeps the learners so far."""
     is_piped = path == files.STANDARD_INPUT or Path(path).is_fifo()
     source = files.STANDARD_INPUT if is_piped else portable(path)  # A pipe is gone by the time of a replay.
     name = "standard input" if path == files.STANDARD_INPUT else path if is_piped else source
-    with oracle.running(settings.against, stated) as worker, _naming(name), files.opened(path) as file:
-        contents = reading.read(file, settings, stated.d)
-        examiner = Examiner(contents, settings, worker)
-        results = []
-        for run in candidates.runs(contents, stated, settings):
-            with _naming(run.log.learner and f"learner {run.log.learner!r}"):
-                results.append(examiner.examine(run))
+    results: list[checks.ExaminedRun] = []
+    is_complete = True
+    try:
+        with ExitStack() as stack, _naming(name):
+            oracle = None
+            if settings.against:
+                oracle = stack.enter_context(Worker(subject.named(settings.against), settings.shape, TIMEOUT))
+                settings = replace(settings, against=oracle.subject.source)
+            contents = reading.read(stack.enter_context(files.opened(path)), settings)
+            precision = digits.precision(contents.logs, settings)
+            examiner = checks.LogExaminer(contents, oracle)
+            for log in contents.logs_with_an_update(settings):
+                with _naming(log.learner and f"learner {log.learner!r}"):
+                    results.append(examiner.examine(run_of(log, settings, precision)))
+    except KeyboardInterrupt:
+        is_complete = False
+    if not results:
+        return Audit({"log": name}, [], is_complete)
 
-    stored = replace(settings, against=worker.subject.source) if worker else settings
-    case = Case("audit", source, stored.stored())
-    found = [each if each.passed else replace(each, case=case) for each in summary.merged(results, name)]
-    header = summary.header([result.run for result in results], contents, settings, name)
-    return Audit(header | summary.coverage(found), found)
+    case = Case("audit", source, settings.stored())
+    found = summary.merged(results, name)
+    header = summary.header(results, found, contents, name)
+    return Audit(header, [each if each.passed else replace(each, case=case) for each in found], is_complete)
+
+
+def replay(id: str, case: Case) -> Finding:
+    """Audit the log as it is now, with the stored settings, and return the one check."""
+    result = audit(case.source, read_settings(case.input))
+    if not result.is_complete:
+        raise KeyboardInterrupt
+    for finding in result.findings:
+        if finding.id == id:
+            return finding
+    raise MalformedCase(f"this audit has no check {id!r}.")
 
 
 @contextmanager
@@ -57,6 +77,4 @@ def _naming(name: str | None) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        if name is None:
-            raise
-        raise UsageError(f"{name}: {error}") from error
+        raise UsageError(f"{name}: {error}" if name else str(error)) from error

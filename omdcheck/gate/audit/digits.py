@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from omdcheck.catalog.laws.interval import Array
-from omdcheck.gate.audit.log import Log
-from omdcheck.gate.audit.settings import Settings
+from omdcheck.gate.audit.log import BanditLog
+from omdcheck.gate.audit.settings import AuditSettings
 
 ALL = 14
 """More digits than this are not told apart: scaling by a power of ten may move the fifteenth."""
@@ -28,7 +28,7 @@ _AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
-class Digits:
+class WrittenDigits:
     """The most significant digits and the most decimals that any of some numbers has."""
 
     significant: int
@@ -59,7 +59,7 @@ class Digits:
         half_step = np.spacing(abs(stored)).astype(float) / 2
         return np.maximum(in_print, abs(stored - values)) + half_step
 
-    def at_least(self, digits: int) -> "Digits":
+    def at_least(self, digits: int) -> "WrittenDigits":
         return replace(
             self,
             significant=max(self.significant, digits),
@@ -80,17 +80,17 @@ class Digits:
 
 
 @dataclass(frozen=True)
-class Precision:
+class LogPrecision:
     """The digits of each kind of number in a file. One program wrote it, so they hold for all its learners."""
 
-    p: Digits
-    feedback: Digits | None
+    p: WrittenDigits
+    feedback: WrittenDigits | None
     """None if the losses are exact."""
-    propensities: Digits | None
+    propensities: WrittenDigits | None
     """Of those that stand beside full distributions."""
     is_truncated: bool
 
-    def of_probabilities(self, written: Array, digits: Digits) -> tuple[Array, Array]:
+    def of_probabilities(self, written: Array, digits: WrittenDigits) -> tuple[Array, Array]:
         """The middle of the range in which each true value lies, and half the width of that range."""
         error = digits.error(written)
         return (written + error if self.is_truncated else written), error
@@ -102,10 +102,10 @@ class Precision:
         return self.feedback.error(written) * (2 if self.is_truncated else 1)
 
 
-def precision(logs: Sequence[Log], settings: Settings) -> Precision:
+def precision(logs: Sequence[BanditLog], settings: AuditSettings) -> LogPrecision:
     p = _of_probabilities([log.p for log in logs], settings.digits)
     propensities = [log.propensities for log in logs if log.propensities is not None]
-    return Precision(
+    return LogPrecision(
         p=p,
         feedback=_of_feedback([log.feedback for log in logs], settings.loss_digits, p),
         propensities=_of_probabilities(propensities, settings.digits) if propensities else None,
@@ -113,7 +113,7 @@ def precision(logs: Sequence[Log], settings: Settings) -> Precision:
     )
 
 
-def _of_probabilities(arrays: list[Array], stated: int | None) -> Digits:
+def _of_probabilities(arrays: list[Array], stated: int | None) -> WrittenDigits:
     """A learner that never moves from 0.1 shows one digit, and ±0.05 would hide that fault.
 
     So probabilities that are all equal are taken to have dropped their final zeros.
@@ -122,14 +122,14 @@ def _of_probabilities(arrays: list[Array], stated: int | None) -> Digits:
     return seen(*arrays).at_least(stated or (USUAL if are_all_equal else 0))
 
 
-def _of_feedback(arrays: list[Array], stated: int | None, p: Digits) -> Digits | None:
+def _of_feedback(arrays: list[Array], stated: int | None, p: WrittenDigits) -> WrittenDigits | None:
     found = seen(*arrays)
     if stated is None and found.significant <= SHORT and found.decimals < p.significant:
         return None
     return found.at_least(stated or 0)
 
 
-def seen(*arrays: Array) -> Digits:
+def seen(*arrays: Array) -> WrittenDigits:
     """The digits of some numbers, told from their values, so that all formats are treated alike. NaN is left out."""
     significant = 1
     decimals = 0
@@ -145,7 +145,7 @@ def seen(*arrays: Array) -> Digits:
         last_units = 10.0**last_places
         with np.errstate(over="ignore"):
             float32 = float32 and bool((abs(values.astype(np.float32) - values) < last_units).all())
-    return Digits(significant, decimals, float32, spreadsheet)
+    return WrittenDigits(significant, decimals, float32, spreadsheet)
 
 
 def _last_place_in_cell(exponents: Array) -> Array:

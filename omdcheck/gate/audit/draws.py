@@ -9,13 +9,17 @@ held to Chernoff's bound. The events are:
   cycle of random numbers, have the right counts and yet can be guessed.
 
 Each event is counted over all rounds, and apart for each level of its chance, since errors of both signs can cancel.
+
+Propensities alone do not give those chances. `Draws.bet` tests what they can show.
 """
 
 import bisect
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from omdcheck.catalog.laws.allowances import FALSE_ALARM
 from omdcheck.catalog.laws.interval import Array, Interval
 from omdcheck.catalog.laws.outcome import Outcome
 from omdcheck.catalog.laws.trace import Indices
@@ -29,6 +33,8 @@ _CONTEXTS = (1, 3, 12)
 long one tells apart the places in a long cycle."""
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 """2⁶⁴ over the golden ratio, which spreads small numbers well. A collision only makes one guess poorer."""
+_STAKES = 0.9 / 3.0 ** np.arange(14)
+"""The shares of its wealth that each bet stakes. The best is a fraction of the event's chance, down to 1e-6."""
 
 LIKELY_ARM = "an arm with a probability over 1/d"
 GUESSES = (
@@ -66,6 +72,7 @@ class Draws:
         self.bias: Bias | None = None
         self._arms = arms
         self._d = d
+        self._learners = learners
         self._events = d + 1 + len(GUESSES)
         self._guesses = _guesses_from_order(arms)
         self._expected = np.zeros(d)
@@ -96,6 +103,34 @@ class Draws:
         self.closest = max(self.closest, outcome.closest)
         if outcome.violation:
             self.bias = self._bias(outcome.violation.row)
+
+    def bet(self, propensities: Array) -> None:
+        """Test the whole log, given only an upper bound on each drawn arm's probability p.
+
+        Take any arm a that is named before the draw. Then X = 1{a is drawn}/p has a mean of at most 1, so a bettor
+        whose wealth is multiplied by 1 − s + s·X in each round gains nothing on average. By Ville's inequality that
+        wealth ever reaches W with probability at most 1/W. A union bound covers the events and the stakes s.
+        """
+        limit = math.log(self._learners * self._events * len(_STAKES) / FALSE_ALARM)
+        weights = 1 / np.clip(propensities, _edge(_LEVELS), 1)
+        by_arm = np.split(self._arms.argsort(kind="stable"), np.bincount(self._arms).cumsum())
+        by_guess = (np.flatnonzero(guesses == self._arms) for guesses in self._guesses.T)
+        self.rows = len(self._arms)
+        wins: list[tuple[int | str, Indices]] = [*enumerate(by_arm), *zip(GUESSES[1:], by_guess)]
+        for event, won in wins:
+            # The wealth peaks in rounds that are won, and each of the others costs the stake.
+            lost = won - np.arange(len(won))
+            log_wealth = np.zeros(len(won))
+            for stake in _STAKES:
+                gained = np.log1p(stake * (weights[won] - 1)).cumsum()
+                log_wealth = np.maximum(log_wealth, gained + lost * math.log1p(-stake))
+            self.closest = max(self.closest, log_wealth.max(initial=0) / limit)
+            is_too_rich = (log_wealth > limit) & (won < self.rows)
+            if is_too_rich.any():
+                last = int(is_too_rich.argmax())
+                self.rows = int(won[last]) + 1
+                expected = self.rows / weights[won[: last + 1]].mean()
+                self.bias = Bias(self.rows - 1, event, last + 1, self.rows, expected, None)
 
     def _outcomes(self, p: Interval) -> tuple[Array, Interval]:
         """For each of the next rows and each event: whether it happened, and its chance."""

@@ -12,7 +12,7 @@ import numpy as np
 from omdcheck.catalog.kinds import LEAST_PARAMETER
 from omdcheck.catalog.laws.interval import Interval, exactly
 from omdcheck.catalog.laws.trace import Trace
-from omdcheck.gate.audit.run import Run
+from omdcheck.gate.audit.run import LoggedRun
 from omdcheck.gate.diagnosis import ENOUGH
 from omdcheck.gate.judge.judge import Judge
 
@@ -43,8 +43,8 @@ class _Step:
     """Whether it would put every probability in its band, were the bands linear in the value."""
 
 
-def estimated(run: Run) -> Run:
-    name = run.model.unknown
+def estimated(run: LoggedRun) -> LoggedRun:
+    name = run.settings.unknown
     if name is None:
         return run
     most = next(parameter.most for parameter in run.kind.parameters if parameter.name == name)
@@ -57,14 +57,14 @@ def estimated(run: Run) -> Run:
     return replace(run.with_value(name, best.value), rows_fitted=best.rows if is_shown else 0)
 
 
-def conforms(run: Run) -> bool:
+def conforms(run: LoggedRun) -> bool:
     """Whether every row follows, under some value of any unknown parameter."""
     if run.first_invalid_trusted_row() is not None:
         return False
-    return not estimated(run).lacks_rate if run.model.unknown else run.rows_conforming() == len(run)
+    return not estimated(run).lacks_rate if run.settings.unknown else run.rows_conforming() == len(run)
 
 
-def _search(run: Run, name: str, value: float, most: float) -> _Fit:
+def _search(run: LoggedRun, name: str, value: float, most: float) -> _Fit:
     best = _Fit(0, value)
     low, high = -math.inf, math.inf
     for _ in range(_MOST_STEPS):
@@ -85,7 +85,7 @@ def _search(run: Run, name: str, value: float, most: float) -> _Fit:
     return best
 
 
-def _step(run: Run, name: str, value: float, most: float, rows: int) -> _Step:
+def _step(run: LoggedRun, name: str, value: float, most: float, rows: int) -> _Step:
     """The middle one of the changes that fit the first rows. If none does, the change of least squares."""
     nudge = max(_NUDGE * value, _LEAST_NUDGE) * (1 if value < most / 2 else -1)
     judge = run.with_value(name, value).judge()
@@ -93,7 +93,7 @@ def _step(run: Run, name: str, value: float, most: float, rows: int) -> _Step:
     least, greatest = -math.inf, math.inf
     sum_of_products = 0.0
     sum_of_squares = 0.0
-    for _, part in run.judged_parts(rows):
+    for _, part in run.parts(run.timing.trusted, rows):
         logged = exactly(part.p).widened(part.p_error)
         band = _band_of_logged(judge, part)
         nudged = _band_of_logged(nudged_judge, part)

@@ -1,217 +1,200 @@
-"""The option that a failing log may lack. Each is tried before it is offered, unless the sentence says "looks"."""
+"""Why a log breaks its law: a fault of the learner, or of the way in which the run was recorded or described.
+
+Each other reading of the log is audited before it is offered, unless the sentence says "looks".
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice, pairwise, permutations, product
-from shlex import quote
+from dataclasses import replace
+from itertools import chain, islice, pairwise, permutations, product
+from shlex import join
 
 import numpy as np
 
-from omdcheck.catalog.laws.allowances import ACCURACY
-from omdcheck.catalog.laws.interval import Array, exactly
-from omdcheck.catalog.laws.trace import NEVER
-from omdcheck.gate.audit import candidates, digits, reading
-from omdcheck.gate.audit.causes import MOST_DIAGNOSED
-from omdcheck.gate.audit.estimate import conforms
-from omdcheck.gate.audit.reading import Contents, cells
-from omdcheck.gate.audit.reading.table import Cell
-from omdcheck.gate.audit.reading.times import Clock
-from omdcheck.gate.audit.run import Run
-from omdcheck.gate.audit.settings import Settings
-from omdcheck.gate.audit.timing import Timing
+from omdcheck.catalog.laws.interval import Array
+from omdcheck.gate import diagnosis
+from omdcheck.gate.audit import digits, reading, timing
+from omdcheck.gate.audit.estimate import conforms, estimated
+from omdcheck.gate.audit.reading import LogContents
+from omdcheck.gate.audit.reading.table import Cell, is_empty, number
+from omdcheck.gate.audit.reading.times import TimeReader
+from omdcheck.gate.audit.run import LoggedRun, run_of
+from omdcheck.gate.audit.settings import BANDITS
 from omdcheck.gate.diagnosis import ENOUGH, WINDOW
 from omdcheck.loading import UsageError
 
+MOST_DIAGNOSED = 200_000
+"""Probabilities. The diagnosis reads them whole, and many times."""
 _SAMPLE = 200
 """What the other columns hold is told from this many rows."""
 _MOST_REREAD = 20_000
 """Rows that are read again to try a column. Each try then takes under a second."""
+_ROWS_FOR_A_KIND = 2000
+"""Rows past the bad one on which another kind is tried. Estimating its rate reads them about ten times."""
 _MOST_TRIES = 12
 """Of batch sizes, and of columns. A third of those are for times alone."""
 _MOST_COLUMNS = 50
 """Of the other columns, only the first so many are looked at."""
-_TIMES_OPTION = "--column time=NAME --column loss_time=NAME"
 
-Test = Callable[[Run], bool]
-"""Whether a run follows its law, or agrees with its oracle."""
+_Readings = Iterator[tuple[str, list[LoggedRun]]]
+"""Sentences, each with the runs that must all pass for it to be true."""
 
 
-def of_digits(run: Run) -> Iterator[str]:
-    """The options about rounding with which every row follows, each with the case in which it is right to give it."""
+def cause(run: LoggedRun, bad_row: int) -> str | None:
+    """The likely fault of the learner or of its logging."""
+    log = run.log
+    if timing.is_recorded_after_update(run, bad_row):
+        return "each row holds the probabilities after its update, and not those that the arm was drawn from"
+    if (run.settings.unknown and not run.moves(bad_row)) or (not log.is_full and bad_row * run.d > MOST_DIAGNOSED):
+        return None
+    can_start_anywhere = log.is_full and run.timing.arrival is None
+    start = max(bad_row - 2 * WINDOW, 0) if can_start_anywhere else 0
+    trace = run.trace(start, bad_row + WINDOW)
+    if trace.arrival is not None:
+        trace = replace(trace, order=log[: len(trace)].order_of_arrival())
+    found = diagnosis.of_update(
+        run.kind,
+        run.parameters,
+        run.settings.accuracy,
+        trace,
+        first_round=run.first_round + start,
+        row=bad_row - start,
+        trusted=max(run.timing.trusted - start, 0),
+        place=lambda round: log.place(round - run.first_round),  # In mid-run the rounds may not be known.
+    )
+    return found.text if found else None
+
+
+def of_digits(run: LoggedRun) -> str | None:
+    """A sentence, if every row follows with an option about rounding."""
     precision = run.precision
     shown = digits.seen(run.log.feedback)
-    if precision.feedback is None and shown.decimals:
-        rounded = replace(run, precision=replace(precision, feedback=shown))
-        if conforms(rounded):
-            yield (
-                f"The {run.log.feedback_name} were taken as exact. If they were rounded to {shown} on writing, "
-                f"every row follows: give --loss-digits {min(shown.significant, shown.decimals)}."
-            )
-    single = ACCURACY["float32"]
-    may_be_single = precision.p.float32 and run.model.accuracy.dtype != single.dtype
-    # The looser accuracy of float32 would cover digits that were cut off too, so it is offered only as the last resort.
-    may_be_truncated = not precision.is_truncated and precision.p.significant < digits.ALL
-    if may_be_truncated and conforms(replace(run, precision=replace(precision, is_truncated=True))):
-        yield "If the last digits were cut off on writing, and not rounded, every row follows: give --truncated."
-    elif may_be_single and conforms(replace(run, model=replace(run.model, accuracy=single))):
-        yield "If the learner computes in float32, every row follows: give --dtype float32."
-
-
-def that_fits(run: Run, bad_row: int, contents: Contents, settings: Settings, passes: Test) -> str | None:
-    """A sentence, if the log passes as batched, delayed, the work of several learners, repeated or out of order."""
-
-    def fits(changed: Run) -> bool:
-        try:
-            return any(map(passes, candidates.candidates(changed, settings.first_round)))
-        except UsageError:  # The learner cannot be checked in that way.
-            return False
-
-    return (
-        _of_batches(run, bad_row, fits)
-        or _of_columns(run, bad_row, contents, settings, fits)
-        or _of_repeats(run, bad_row, fits)
-        or _of_order(run, fits)
-    )
-
-
-def of_events(run: Run, bad_row: int) -> str | None:
-    """A sentence, if the log's two clocks look different, or the learner looks restarted."""
-    log = run.log
-    if log.times is not None and log.loss_times is not None and log.times[-1] < log.loss_times.min() < math.inf:
+    may_be_rounded = precision.feedback is None and shown.decimals
+    if may_be_rounded and conforms(replace(run, precision=replace(precision, feedback=shown))):
         return (
-            f"The two clocks look different: all the {log.feedback_name} arrive after the last draw. "
-            "Both times must be in one unit and one time zone."
+            f"The {run.log.feedback_name} were taken as exact. If they were rounded to {shown} on writing, "
+            f"every row follows: give --loss-digits {min(shown.significant, shown.decimals)}."
         )
+    if precision.p.significant < digits.ALL and conforms(replace(run, precision=replace(precision, is_truncated=True))):
+        return "If the last digits were cut off on writing, and not rounded, every row follows: give --truncated."
+    # The looser accuracy of float32 would cover digits that were cut off too, so it is offered only as the last resort.
+    if precision.p.float32 and conforms(replace(run, settings=run.settings.but(dtype="float32"))):
+        return "If the learner computes in float32, every row follows: give --dtype float32."
+    return None
+
+
+def of_kinds(run: LoggedRun, bad_row: int = 0) -> str | None:
+    """A sentence, if the log follows another kind. Its rate is estimated, and only a second one is taken as given."""
+    log = run.log[: bad_row + _ROWS_FOR_A_KIND]
+    rows = "The rows" if len(log) == len(run) else f"The first {len(log):,} rows"
+    given = run.settings.parameters
+    of_any_kind = {name: given[name] for name in ("losses", "accuracy", "batch") if name in given}
+    rates = [{}, *({name: given[name]} for name in ("eta", "gamma") if name in given)]
+    for rate, kind in product(rates, BANDITS):
+        with suppress(UsageError):  # That kind cannot have written such a log.
+            settings = run.settings.but(kind=kind, parameters=of_any_kind | rate, against=None)
+            if kind == run.settings.shape.name or (rate and not settings.unknown):
+                continue
+            for other in map(estimated, timing.candidates(run_of(log, settings, run.precision))):
+                if other.moves(len(log)) >= ENOUGH and not other.lacks_rate and other.rows_conforming() == len(log):
+                    values = [f"{each.name} = {other.parameters[each.name]:.6g}" for each in other.kind.parameters]
+                    return f"{rows} follow {', '.join([kind, *values])}: give --as {kind}."
+    return None
+
+
+def of_events(
+    run: LoggedRun, bad_row: int, contents: LogContents, passes: Callable[[LoggedRun], bool] = conforms
+) -> str | None:
+    """A sentence, if the log passes as batched, delayed, the work of several learners, repeated or out of order."""
+    for sentence, runs in chain(_batched(run, bad_row), _by_columns(run, bad_row, contents), _reordered(run, bad_row)):
+        with suppress(UsageError):  # The learner cannot be checked in that way.
+            if all(any(map(passes, timing.candidates(each))) for each in runs):
+                return sentence
+    return None
+
+
+def by_appearance(run: LoggedRun, bad_row: int) -> str | None:
+    """What may explain a failure where nothing that could be tried does."""
+    log = run.log
     if log.is_full and bad_row and np.ptp(log.p[bad_row]) == 0 and np.ptp(log.p[bad_row - 1]) > 0:
         return (
             "The learner looks restarted: this row is uniform again. "
             "If that was meant, record which run each row belongs to, and give --by NAME."
         )
-    return None
-
-
-def by_appearance(run: Run, bad_row: int, settings: Settings) -> str | None:
-    """A sentence, if the log looks interleaved or delayed, although it has no column that shows it."""
-    if run.timing.arrival is not None or bad_row == 0 or (run.model.unknown and not run.rows_fitted):
-        return None
-    if settings.by is None and _looks_interleaved(run, bad_row):
+    if log.times is None or log.loss_times is None:
         return (
-            "The log looks interleaved: its rows follow from earlier rows than the one before. "
-            "If several learners wrote it, record which, and give --by NAME."
+            f"If {log.feedback_name} arrive late, or several learners wrote the log, record that, and give "
+            "--column time=NAME --column loss_time=NAME, or --by NAME."
         )
-    if run.log.loss_times is None and _lacks_last_loss(run, bad_row):
+    if log.times[-1] < log.loss_times.min() < math.inf:
         return (
-            f"The log looks delayed: this row has not taken in the loss on {run.log.place(bad_row - 1)}. "
-            f"If {run.log.feedback_name} arrive late, record when, and give {_TIMES_OPTION}."
+            f"The two clocks look different: all the {log.feedback_name} arrive after the last draw. "
+            "Both times must be in one unit and one time zone."
         )
-    return None
+    return "A very late loss from before the first row would show in the same way." if run.first_round > 1 else None
 
 
-def _of_repeats(run: Run, bad_row: int, fits: Test) -> str | None:
-    """A queue that delivers each event at least once writes some rows twice."""
-    log = run.log[: bad_row + _MOST_REREAD]
-    repeats = log.repeats()
-    if not len(repeats) or repeats[0] > bad_row:
-        return None
-    if not fits(replace(run, log=log[np.delete(np.arange(len(log)), repeats)])):
-        return None
-    last = int(repeats[repeats <= bad_row][-1])
-    return (
-        f"The rows follow without those that are written twice, as {log.place(last - 1)} is on {log.place(last)}. "
-        "If the learner had each only once, remove the copies."
-    )
-
-
-def _of_order(run: Run, fits: Test) -> str | None:
+def _reordered(run: LoggedRun, bad_row: int) -> _Readings:
+    start = run.log[: bad_row + _MOST_REREAD]
+    repeats = start.repeats()
+    if (repeats <= bad_row).any():  # A queue that delivers each event at least once writes some twice.
+        row = int(repeats[repeats <= bad_row][-1])
+        sentence = (
+            f"The rows follow without those that are written twice, as {start.place(row - 1)} is on "
+            f"{start.place(row)}. If the learner had each only once, remove the copies."
+        )
+        yield sentence, [replace(run, log=start[np.delete(np.arange(len(start)), repeats)])]
     log = run.log
-    may_be_reversed = log.times is None and run.moves(len(run)) >= ENOUGH
-    if may_be_reversed and fits(replace(run, log=log[::-1][:_MOST_REREAD])):
-        return "The rows follow from the bottom up, so the log has the newest first. Reverse it."
-    was_sorted = log.loss_times is None and (np.diff(log.lines) < 0).any()
-    if was_sorted and fits(replace(run, log=replace(log[log.lines.argsort()], times=None))):
-        return (
+    if log.times is None and run.moves(len(run)) >= ENOUGH:
+        sentence = "The rows follow from the bottom up, so the log has the newest first. Reverse it."
+        yield sentence, [replace(run, log=log[::-1][:_MOST_REREAD])]
+    if log.loss_times is None and (np.diff(log.lines) < 0).any():
+        sentence = (
             "The rows follow in the order of the file, so the clock was set back, as at the end of summer time. "
             "Write the times in UTC, or leave out --column time."
         )
-    return None
+        yield sentence, [replace(run, log=replace(log[log.lines.argsort()], times=None))]
 
 
-def _of_batches(run: Run, bad_row: int, fits: Test) -> str | None:
+def _batched(run: LoggedRun, bad_row: int) -> _Readings:
     """A batch ends where the distribution first moves, or all its moves are a whole number of batches apart."""
     changes = run.log.changes()
-    if run.model.batch or not len(changes):
-        return None
-    lengths = [int(np.gcd.reduce(np.diff(changes))), int(changes[0])]
-    sizes = dict.fromkeys(size for length in lengths for size in _divisors(length))
-    for size in islice(sizes, _MOST_TRIES):
+    if run.settings.batch or not len(changes):
+        return
+    lengths = [np.gcd.reduce(np.diff(changes)), changes[0]]
+    divisors = (size for length in lengths for size in range(length, 1, -1) if length % size == 0)
+    for size in islice(dict.fromkeys(divisors), _MOST_TRIES):
         log = run.log[: bad_row + max(_MOST_REREAD, ENOUGH * size)]
-        if fits(replace(run, log=log, model=replace(run.model, batch=size))):
-            return f"If the learner takes its losses {size} at a time, the rows follow: give --set batch={size}."
-    return None
+        sentence = f"If the learner takes its losses {size} at a time, the rows follow: give --set batch={size}."
+        yield sentence, [replace(run, log=log, settings=replace(run.settings, batch=size))]
 
 
-def _divisors(number: int) -> list[int]:
-    """Those above 1, the largest first."""
-    small = [divisor for divisor in range(1, math.isqrt(number) + 1) if number % divisor == 0]
-    return sorted({*small, *(number // divisor for divisor in small)} - {1}, reverse=True)
-
-
-@dataclass(frozen=True)
-class _Options:
-    by: str | None
-    times: dict[str, str]
-
-    def __str__(self) -> str:
-        words = [f"--column {quote(f'{field}={name}')}" for field, name in self.times.items()]
-        return " ".join([f"--by {quote(self.by)}", *words] if self.by else words)
-
-    @property
-    def meaning(self) -> str:
-        parts = [f"each value of {self.by!r} has its own learner"] if self.by else []
-        if "loss_time" in self.times:
-            parts.append(f"each loss reached the learner at {self.times['loss_time']!r}")
-        elif self.times:
-            parts.append(f"the draws were made in the order of {self.times['time']!r}")
-        return " and ".join(parts)
-
-
-def _of_columns(run: Run, bad_row: int, contents: Contents, settings: Settings, fits: Test) -> str | None:
+def _by_columns(run: LoggedRun, bad_row: int, contents: LogContents) -> _Readings:
     if run.log.lines[bad_row] > _MOST_REREAD:
-        return None
-    sample = _sample(contents)
+        return
+    settings = run.settings
+    sample = contents.unused_cells(_MOST_COLUMNS, _SAMPLE)
     groups = [] if settings.by else [name for name, values in sample.items() if _may_name_learners(values)]
-    times = [] if "loss_time" in settings.columns else _may_be_times(sample, settings.columns.get("time"))
-    tries = [
-        *(_Options(None, each) for each in times[: _MOST_TRIES // 3]),
-        *(_Options(by, each) for each, by in product([{}, *times], groups)),
-    ]
-    for options in tries[:_MOST_TRIES]:
-        changed = replace(settings, by=options.by or settings.by, columns=settings.columns | options.times)
+    pairs = [] if "loss_time" in settings.columns else _may_be_times(sample, settings.columns.get("time"))
+    tries = [*product(pairs[: _MOST_TRIES // 3], [None]), *product([{}, *pairs], groups)]
+    for times, by in tries[:_MOST_TRIES]:
+        changed = settings.but(by=by or settings.by, columns={**settings.columns, **times})
+        words = ["--by", by] if by else []
+        for field, name in times.items():
+            words += ["--column", f"{field}={name}"]
         with suppress(UsageError):  # The columns do not hold what they seemed to.
-            again = reading.from_table(contents.table, changed, run.model.d, _MOST_REREAD + WINDOW)
-            runs = candidates.runs(again, run.model, changed)
-            if not (options.by and _splits_one_run(runs)) and all(map(fits, runs)):
-                return f"If {options.meaning}, the rows follow: give {options}."
-    return None
-
-
-def _sample(contents: Contents) -> dict[str, list[Cell]]:
-    """The first cells of each column that was not used."""
-    table = contents.table
-    sample = {}
-    for column in contents.unused[:_MOST_COLUMNS]:
-        with suppress(UsageError):
-            sample[table.header[column].strip()] = [row[0] for _, row in islice(table.rows([column]), _SAMPLE)]
-    return sample
+            logs = reading.from_table(contents.table, changed, _MOST_REREAD + WINDOW).logs_with_an_update(changed)
+            runs = [run_of(log, changed, run.precision) for log in logs]
+            if not (by and _splits_one_run(runs)):
+                yield f"If other columns tell the learners or the times, the rows follow: give {join(words)}.", runs
 
 
 def _may_name_learners(values: list[Cell]) -> bool:
-    return not any(map(cells.is_empty, values)) and len(set(map(str, values))) * ENOUGH <= len(values)
+    return not any(map(is_empty, values)) and len(set(map(str, values))) * ENOUGH <= len(values)
 
 
-def _splits_one_run(runs: list[Run]) -> bool:
+def _splits_one_run(runs: list[LoggedRun]) -> bool:
     """Any column that cuts one learner's log into stretches, as a date does, hides a fault at a cut."""
     spans = sorted((run.log.lines.min(), run.log.lines.max()) for run in runs)
     follow_each_other = all(earlier[1] < later[0] for earlier, later in pairwise(spans))
@@ -220,12 +203,12 @@ def _splits_one_run(runs: list[Run]) -> bool:
 
 def _may_be_times(sample: dict[str, list[Cell]], time: str | None) -> list[dict[str, str]]:
     """Pairs of columns of which one is never before the other, the closest first. Then single columns."""
-    clock_of: dict[bool, Clock] = {False: Clock(), True: Clock()}  # for numbers and for dates
+    of_numbers, of_dates = TimeReader(), TimeReader()
     read: dict[str, Array] = {}
     for name, values in sample.items():
-        clock = clock_of[math.isnan(cells.number(values[0]))]
+        reader = of_dates if math.isnan(number(values[0])) else of_numbers
         with suppress(UsageError):
-            times = np.array([math.nan if cells.is_empty(cell) else clock.read(cell, name, 0) for cell in values])
+            times = np.array([math.nan if is_empty(cell) else reader.read(cell, name, 0) for cell in values])
             if len(np.unique(times)) > 2:
                 read[name] = times
     if time:
@@ -237,32 +220,3 @@ def _may_be_times(sample: dict[str, list[Cell]], time: str | None) -> list[dict[
     }
     pairs = [{"time": first, "loss_time": second} for first, second in sorted(gaps, key=gaps.__getitem__)]
     return pairs + [{"time": name} for name, times in read.items() if (np.diff(times) < 0).any()]
-
-
-def _lacks_last_loss(run: Run, bad_row: int) -> bool:
-    start = bad_row - 1 if run.log.is_full else 0
-    if (bad_row - start) * run.d > MOST_DIAGNOSED:
-        return False
-    arrival = np.arange(1, bad_row - start + 2)
-    arrival[-2] = NEVER
-    log = run.log[start : bad_row + 1]
-    timing = Timing(arrival, counts_draws=False)
-    withheld = replace(run, log=log, first_round=run.first_round + start, timing=timing)
-    return not run.kind.law.why_not_late and withheld.rows_conforming() == len(log)
-
-
-def _looks_interleaved(run: Run, bad_row: int) -> bool:
-    """Whether each of the next rows is a fresh start, or follows by one update from some row shortly before it."""
-    start = max(bad_row - WINDOW, 0)
-    trace = run.trace(start, bad_row + WINDOW)
-    if not run.log.is_full or run.kind.schedule or len(trace) * run.d > MOST_DIAGNOSED // WINDOW:
-        return False
-    logged = exactly(trace.p).widened(trace.p_error)
-    follows_from = np.zeros((len(trace), len(trace)), bool)
-    for row in range(len(trace) - 1):
-        judge = replace(run, first_round=run.first_round + 1).judge()
-        next_band = judge.feed(trace[row : row + 2])[1]
-        follows_from[row + 1 :, row] = logged[row + 1 :].meets(next_band).all(axis=1)
-    is_explained = follows_from.any(axis=1) | (np.ptp(trace.p, axis=1) == 0)
-    skips_rows = ~np.diagonal(follows_from, -1) & (np.ptp(trace.p[1:], axis=1) > 0)
-    return bool(is_explained[bad_row - start :].all() and skips_rows.sum() >= ENOUGH)

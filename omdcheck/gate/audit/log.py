@@ -10,7 +10,7 @@ from omdcheck.catalog.laws.trace import Indices
 
 
 @dataclass(frozen=True)
-class Log:
+class BanditLog:
     """Each array has one entry for each draw, in the order of the draws."""
 
     learner: str | None
@@ -35,7 +35,7 @@ class Log:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: slice | Indices) -> "Log":
+    def __getitem__(self, rows: slice | Indices) -> "BanditLog":
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         return replace(self, **{name: value[rows] for name, value in arrays.items()})  # type: ignore[arg-type]
 
@@ -67,11 +67,18 @@ class Log:
                 is_repeat &= values[1:] == values[:-1]
         return 1 + np.flatnonzero(is_repeat)
 
+    def order_of_arrival(self) -> Indices | None:
+        """The rank of each loss, unless two arrive at one time. A batch without times is in the order of its rows."""
+        if self.loss_times is None:
+            return np.arange(len(self))
+        arrived = self.loss_times[~self.is_lost]
+        return self.loss_times.argsort().argsort() if len(np.unique(arrived)) == len(arrived) else None
+
     def place(self, row: int) -> str:
         """Where a row is in the file, such as "line 12"."""
         return f"{self.unit} {self.lines[row]}"
 
-    def in_order_of_time(self) -> "Log":
+    def in_order_of_time(self) -> "BanditLog":
         """Draws at equal times keep the order of the file, or its reverse if the file has the newest first."""
         if self.times is None:
             return self

@@ -1,34 +1,29 @@
 """Holding a run against an oracle: the user's own trusted code, which is given the log's arms and losses."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from omdcheck.catalog.laws.interval import Array, Interval, exactly
-from omdcheck.catalog.laws.trace import Trace
-from omdcheck.gate.audit.model import Model
-from omdcheck.gate.audit.run import Run
-from omdcheck.gate.judge import oracle_allowances
-from omdcheck.gate.judge.oracle import Agreement, Copy, compare
-from omdcheck.gate.subjects import Fault, Script, Worker, subject
+from omdcheck.catalog.laws.interval import Interval, exactly
+from omdcheck.finding import Listing
+from omdcheck.gate.audit.findings import LogFinding, last_rows
+from omdcheck.gate.audit.run import LoggedRun
+from omdcheck.gate.audit.updates import NO_UPDATE
+from omdcheck.gate.judge.oracle import Agreement
+from omdcheck.gate.judge.oracle_allowances import SPREAD_FACTOR
+from omdcheck.gate.oracle import compare_with
+from omdcheck.gate.subjects import Run, Script, Worker
 from omdcheck.loading import UsageError
 
 MOST_CELLS = 10_000_000
 """Rows times arms that are compared. The comparison holds about a hundred bytes for each."""
-_TIMEOUT = 10.0
-"""Seconds for one call of the oracle, as the gate allows by default."""
 
 
 @dataclass(frozen=True)
-class Compared:
-    run: Run
+class ComparedRun:
+    run: LoggedRun
     agreement: Agreement
-    expected: Array
-    """The oracle's distributions."""
-    fault: Fault | None
-    """What ended the oracle's run early, if anything did."""
+    oracle_run: Run
 
     def distributions(self) -> Interval:
         """For propensities alone: where the learner's distributions lie, in the rows that agreed.
@@ -36,71 +31,71 @@ class Compared:
         They may be as far from the oracle's as a right learner is allowed to be, for the drift that was seen.
         """
         rows = self.agreement.rows
-        expected = self.expected[:rows]
+        expected = self.oracle_run.trace.p[:rows]
         drawn = expected[np.arange(rows), self.run.log.arms[:rows]]
-        drift = np.maximum.accumulate(abs(drawn - self.run.log.p[:rows, 0])) + self.run.model.accuracy.solver
-        return exactly(expected).widened(oracle_allowances.SPREAD_FACTOR * drift[:, None])
+        drift = np.maximum.accumulate(abs(drawn - self.run.log.p[:rows, 0])) + self.run.settings.accuracy.solver
+        return exactly(expected).widened(SPREAD_FACTOR * drift[:, None])
 
 
-@contextmanager
-def running(source: str | None, model: Model) -> Iterator[Worker | None]:
-    if source is None:
-        yield None
-        return
-    if source.startswith("git:"):
-        raise UsageError("A log has no code whose revision could be taken. Give --against FILE.py:NAME.")
-    with Worker(subject.named(source), model.shape, _TIMEOUT) as worker:
-        yield worker
-
-
-def best_of(candidates: list[Run], worker: Worker) -> Compared:
+def best_of(candidates: list[LoggedRun], oracle: Worker) -> ComparedRun:
     """The first candidate that does not differ from the oracle, or else the one that agrees for longest."""
     failures = []
     for run in candidates:
-        compared = _compared(run, worker)
+        compared = _compared(run, oracle)
         if compared.agreement.difference is None:
             return compared
         failures.append(compared)
     return max(failures, key=lambda compared: compared.agreement.rows)
 
 
-def agrees(run: Run, worker: Worker) -> bool:
-    return _compared(run, worker).agreement.rows == len(run)
+def agrees(run: LoggedRun, oracle: Worker) -> bool:
+    return _compared(run, oracle).agreement.rows == len(run)
 
 
-def _compared(run: Run, worker: Worker) -> Compared:
+def _compared(run: LoggedRun, oracle: Worker) -> ComparedRun:
     if run.first_round > 1:
         raise UsageError(f"an oracle starts afresh, and the log starts in mid-run on {run.log.place(0)}.")
     trace = run.trace(0, MOST_CELLS // run.d)
-    plain_runs = []
-
-    def play(copy: Copy) -> Trace:
-        try:
-            played = worker.play(_script(run, trace, copy))
-        except UsageError as error:
-            raise UsageError(f"the oracle {worker.subject.source} cannot be run on it. {error}") from error
-        if copy.number == 0:
-            plain_runs.append(played)
-        return played.trace
-
-    agreement = compare(trace, play, run.model.accuracy, run.model.losses, give_propensities=True)
-    return Compared(run, agreement, plain_runs[0].trace.p, plain_runs[0].fault)
-
-
-def _script(run: Run, trace: Trace, copy: Copy) -> Script:
-    rows = len(copy.losses)
-    parameters = {
-        name: value * copy.parameter_factor if isinstance(value, float) and not value.is_integer() else value
-        for name, value in run.parameters.items()
-    }
-    is_late = trace.arrival is not None
-    loss_times = run.log.loss_times
-    return Script(
-        parameters,
-        copy.losses,
-        arms=run.log.arms[:rows],
-        seed=copy.number,
-        delays=trace.arrivals[:rows] - np.arange(1, rows + 1) if is_late else None,
-        feedback_order=np.arange(float(rows)) if loss_times is None else loss_times[:rows],
-        propensities=copy.propensities,
+    rows = np.arange(len(trace))
+    script = Script(
+        run.parameters,
+        trace.losses,
+        arms=trace.arms,
+        delays=None if trace.arrival is None else trace.arrivals - (rows + 1),
+        feedback_order=rows.astype(float) if run.log.loss_times is None else run.log.loss_times[rows],
     )
+    try:
+        result = compare_with(oracle.play, script, trace, run.settings.accuracy, run.settings.losses, True)
+    except UsageError as error:
+        raise UsageError(f"the oracle {run.settings.against} cannot be run on it. {error}") from error
+    return ComparedRun(run, *result)
+
+
+def finding(compared: ComparedRun) -> LogFinding:
+    run = compared.run
+    agreement = compared.agreement
+    statement = f"Each probability is the one that {run.settings.against} gives, after the same arms and losses."
+    figures = {"rows_compared": agreement.rows}
+    found = LogFinding("oracle", "holds", True, statement, cases=agreement.rows, figures=figures)
+    if difference := agreement.difference:
+        message = (
+            f"arm {run.log.labels[difference.arm]} has probability {difference.got:.12g}, and the oracle gives "
+            f"{difference.expected:.12g}. Right code may differ from it by {difference.allowed:.2g}."
+        )
+        if difference.row == 0:
+            message += " The oracle starts afresh, so the log must start at the learner's first round."
+        rows = last_rows(run.log, difference.row, difference.arm, np.array(difference.oracle))
+        return replace(found.failed(run.log, difference.row, message, rows), verdict="changed")
+    if not run.has_update:
+        return found.undecided(NO_UPDATE)
+    if agreement.rows == len(run):
+        return replace(found, closest=f"{agreement.closest:.0%} of the allowance")
+
+    reason = agreement.ended or f"at most {MOST_CELLS:,} probabilities are compared"
+    details: tuple[Listing, ...] = ()
+    if fault := compared.oracle_run.fault:
+        reason += f" (it {fault.how} in {fault.call}: {fault.what})"
+        details = (Listing("Where the oracle broke", fault.listing),) if fault.listing else ()
+    message = f"The comparison ends before {run.log.place(agreement.rows)}, since {reason}."
+    found = replace(found, message=message, details=details, closest=f"{agreement.rows:,} of {len(run):,} rows")
+    return found if run.moves(agreement.rows) else found.undecided("No update was compared.")

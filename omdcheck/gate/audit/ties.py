@@ -12,10 +12,10 @@ from itertools import chain, combinations, islice
 import numpy as np
 
 from omdcheck.catalog.laws.trace import Indices
-from omdcheck.gate.audit.run import Run
-from omdcheck.gate.audit.timing import AS_EACH_ROW_SHOWS
+from omdcheck.gate.audit.run import LoggedRun
 from omdcheck.gate.judge.judge import Judge
 
+_AS_EACH_ROW_SHOWS = "some losses first and some draws first, as each row shows"
 _MOST_TRIES = 32
 """Orders that are tried at one draw. That is all of them, for up to five losses at its time."""
 _MOST_PASSES = 10
@@ -25,18 +25,18 @@ _ROWS_A_CALL = 200
 """A call to the judge costs about as much as this many rows."""
 
 
-def has_tie(run: Run, row: int) -> bool:
+def has_tie(run: LoggedRun, row: int) -> bool:
     """Whether the loss of an earlier row arrives at the very time of this row's draw."""
     log = run.log
     return log.times is not None and log.loss_times is not None and bool((log.loss_times[:row] == log.times[row]).any())
 
 
-def tie_by_tie(run: Run) -> Run:
+def tie_by_tie(run: LoggedRun) -> LoggedRun:
     """From a run with losses first: wherever a row is bad, put off some tied losses until after its draw."""
     log = run.log
     assert log.times is not None and log.loss_times is not None
     arrival = np.arange(1, len(run) + 1) if run.timing.arrival is None else run.timing.arrival.copy()
-    run = replace(run, timing=replace(run.timing, arrival=arrival, at_equal_times=AS_EACH_ROW_SHOWS))
+    run = replace(run, timing=replace(run.timing, arrival=arrival, at_equal_times=_AS_EACH_ROW_SHOWS))
     by_loss_time = np.argsort(log.loss_times, kind="stable")
     loss_times = log.loss_times[by_loss_time]
     judging = _Rewindable(run)
@@ -73,7 +73,7 @@ def _subsets(rows: Indices) -> Iterator[Indices]:
 class _Rewindable:
     """Judges a run whose arrivals change as it goes, and goes back only as far as a change requires."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: LoggedRun) -> None:
         self.cost = 0
         self._run = run
         self._checkpoints: list[tuple[int, Judge]] = []
@@ -98,7 +98,22 @@ class _Rewindable:
         return stop
 
 
-def doubt(run: Run, bad_row: int) -> str | None:
+def order_of_draws(run: LoggedRun) -> Indices:
+    """The rows, shuffled among draws of one time and one distribution, whose order the log does not record.
+
+    An export may have sorted those by arm, which would look far from random. Shuffling leaves random draws random.
+    """
+    log, timing = run.log, run.timing
+    if log.times is None or timing.arrival is None or timing.counts_draws:
+        return np.arange(len(log))
+    starts_anew = np.diff(log.times, prepend=-np.inf) > 0
+    starts_anew[timing.arrival[timing.arrival < len(log)]] = True
+    starts_anew[: timing.trusted + 1] = True
+    coins = np.random.default_rng(0).random(len(log))
+    return np.lexsort((coins, starts_anew.cumsum()))
+
+
+def doubt(run: LoggedRun, bad_row: int) -> str | None:
     """A sentence, if the bad row may be no fault at all, because equal times hide the order of the events there."""
     log = run.log
     if log.times is None:

@@ -9,8 +9,6 @@ It works on traces and plain values, so the gate and the audit share it. docs/co
 - `consequences`: what a small error goes on to do, and whether a looser accuracy would allow it.
 """
 
-from typing import Any
-
 from omdcheck.gate.diagnosis.cause import Cause
 from omdcheck.gate.diagnosis.consequences import Consequence, looser_accuracy, what_follows
 from omdcheck.gate.diagnosis.float_range import of_range
@@ -26,7 +24,6 @@ __all__ = [
     "Cause",
     "Consequence",
     "FunctionCall",
-    "diagnose",
     "looser_accuracy",
     "of_counts",
     "of_draws",
@@ -38,8 +35,3 @@ __all__ = [
     "what_follows",
     "which_kind",
 ]
-
-
-def diagnose(*arguments: Any, **named: Any) -> str | None:
-    cause = of_update(*arguments, **named)
-    return cause.text if cause else None

@@ -2,56 +2,56 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
-from omdcheck.gate.audit.reading.files import LONGEST_LINE, File
-from omdcheck.gate.audit.reading.table import Remarks, Rows, Table, key
+from omdcheck.gate.audit.reading.files import LONGEST_LINE, last_byte, lines
+from omdcheck.gate.audit.reading.table import LogTable, Remarks, Rows, key
 from omdcheck.loading import UsageError
 
 HEADER_WITHIN = 50
 """The header is looked for in this many lines, which leaves room for a title and comments."""
 _SEPARATORS = ",;\t| "
 """In the order in which they are tried. The space is last, since it may stand in a title."""
-_CLOSING = tuple('\n\t }])"')
+_CLOSING = b'\n\r\t }])"'
 """A line that ends in one of these does not end inside a number."""
 _CELLS_COMPARED = 10
 """A last cell looks cut off if it is shorter than each of this many above it."""
 
-_TextRows = Iterator[tuple[int, list[str]]]
 
-
-def table(file: File, arm: str) -> Table:
+def table(file: Path, arm: str) -> LogTable:
     """The header is the first line that has a column named `arm`, and the separator is the one that gives it that."""
     # A list of 6,000 probabilities is over the default limit.
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    header_line, header, separator = _header(list(islice(file.lines(), HEADER_WITHIN)), arm)
+    head = list(islice(lines(file), HEADER_WITHIN))
+    header_line, header, separator = _header(head, arm)
     remarks = Remarks()
-    if any(line.strip(_SEPARATORS + "\n") for line in islice(file.lines(), header_line - 1)):
-        remarks.note(f"The header is on line {header_line}, and the text above it was not read.")
+    if any(line.strip(_SEPARATORS + "\n") for line in head[: header_line - 1]):
+        remarks.notes.append(f"The header is on line {header_line}, and the text above it was not read.")
 
     def rows(columns: Sequence[int]) -> Rows:
-        remarks.empty_rows = 0
-        last_line = deque[str](maxlen=1)
         last_cells = deque[str](maxlen=_CELLS_COMPARED + 2)
-        lines = _remembered(islice(file.lines(), header_line - 1, None), last_line)
-        body: _TextRows = islice(_split(lines, separator, header_line, remarks), 1, None)
-        body = _without_headers(body, header, remarks)
+        has_index = False
         line = 0
-        for line, cells in _rectangular(body, len(header), remarks):
+        for line, cells in _body(file, header_line, header, separator, remarks):
+            if not last_cells and _starts_with_index(cells, len(header)):
+                has_index = True
+                remarks.notes.append("Rows have one cell more than the header, so the first was taken for an index.")
+            _check_width(line, cells, len(header) + has_index)
             last_cells.append(cells[-1])
-            yield line, [cells[column] for column in columns]
-        if last_cells and len(header) - 1 in columns and not last_line[0].endswith(_CLOSING):
+            yield line, [cells[column + has_index] for column in columns]
+        if last_cells and len(header) - 1 in columns and last_byte(file) not in _CLOSING:
             _note_open_line(line, list(last_cells), remarks)
 
-    return Table(header, rows, remarks)
+    return LogTable(header, rows, remarks)
 
 
-def _header(lines: list[str], arm: str) -> tuple[int, list[str], str]:
+def _header(head: list[str], arm: str) -> tuple[int, list[str], str]:
     """The header's line, its cells and the separator."""
     widest: list[str] = []
     for separator in _SEPARATORS:
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(head, 1):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             if len(cells) > 1 and key(arm) in map(key, cells):
                 return number, cells, separator
@@ -63,50 +63,30 @@ def _header(lines: list[str], arm: str) -> tuple[int, list[str], str]:
     )
 
 
-def _remembered(lines: Iterable[str], memory: deque[str]) -> Iterator[str]:
-    for line in lines:
-        memory.append(line)
-        yield line
-
-
-def _split(lines: Iterable[str], separator: str, first_line: int, remarks: Remarks) -> _TextRows:
-    """The rows that are not empty. A quoted cell may span several lines."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = first_line
+def _body(
+    file: Path, header_line: int, header: list[str], separator: str, remarks: Remarks
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold data. A quoted cell may span several lines."""
+    reader = csv.reader(islice(lines(file), header_line, None), delimiter=separator, skipinitialspace=True, strict=True)
+    line = header_line + 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
-                yield line, cells
+            if not any(map(str.strip, cells)):
+                remarks.pass_over("Empty rows", line)
+            elif cells[-1] == header[-1] and cells[1:] == header[1:]:  # The first cell may have a byte-order mark.
+                remarks.pass_over("Repeated headers", line)
             else:
-                remarks.empty_rows += 1
-            line = first_line + reader.line_num
+                yield line, cells
+            line = header_line + 1 + reader.line_num
     except csv.Error as error:
         raise UsageError(f"line {line} is cut off or has a stray quote ({error}).") from error
 
 
-def _without_headers(rows: _TextRows, header: list[str], remarks: Remarks) -> _TextRows:
-    """Files that were joined each bring a header. Its first cell may have a byte-order mark, so it is not compared."""
-    for line, cells in rows:
-        if cells[-1] == header[-1] and cells[1:] == header[1:]:
-            remarks.note("The header is repeated, as in files that were joined. The copies were passed over.")
-        else:
-            yield line, cells
-
-
-def _rectangular(rows: _TextRows, width: int, remarks: Remarks) -> _TextRows:
-    """The rows, each checked to have a cell for every column of the header."""
-    has_index = None
-    for line, cells in rows:
-        if has_index is None:
-            has_index = _starts_with_index(cells, width)
-            if has_index:
-                remarks.note("Rows have one cell more than the header, so the first was taken for an index.")
-        expected = width + 1 if has_index else width
-        if len(cells) < expected or any(map(str.strip, cells[expected:])):
-            is_short = len(cells) < expected
-            cause = "It is cut off, or is not a row" if is_short else "A cell that holds the separator needs quotes"
-            raise UsageError(f"line {line} should have {expected} cells, and has {len(cells)}. {cause}: {cells!r:.100}")
-        yield line, cells[1:] if has_index else cells
+def _check_width(line: int, cells: list[str], width: int) -> None:
+    is_short = len(cells) < width
+    if is_short or any(map(str.strip, cells[width:])):
+        cause = "It is cut off, or is not a row" if is_short else "A cell that holds the separator needs quotes"
+        raise UsageError(f"line {line} should have {width} cells, and has {len(cells)}. {cause}: {cells!r:.100}")
 
 
 def _starts_with_index(cells: list[str], width: int) -> bool:
@@ -120,6 +100,6 @@ def _note_open_line(line: int, last_cells: list[str], remarks: Remarks) -> None:
     last = last_cells[-1]
     above = last_cells[1:-1]  # The first may be the log's first row, where 1/d is often short.
     if above and len(last) < min(map(len, above)):
-        remarks.note(
+        remarks.notes.append(
             f"Line {line} may be cut off: it has no line end, and {last!r} is shorter than the cells above it."
         )

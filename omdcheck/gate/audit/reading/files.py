@@ -1,4 +1,4 @@
-"""The bytes of a log: a file, standard input or a pipe, packed with gzip or not."""
+"""The bytes of a log: a file, a folder, standard input or a pipe, packed with gzip or not."""
 
 import gzip
 import io
@@ -7,8 +7,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
 
 from omdcheck.loading import UsageError
@@ -19,84 +18,63 @@ MOST_UNPACKED = 8 * 2**30
 LONGEST_LINE = 64 * 2**20
 """Characters. A distribution over 100,000 arms, which is the most that a learner may have, takes about 2.5 million."""
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_BLOCK = 2**16
-"""Bytes that are unpacked at once."""
-
-
-@dataclass(frozen=True)
-class File:
-    """A file on disk, which can be read from its start any number of times."""
-
-    path: Path
-    is_packed: bool
-
-    def binary(self) -> gzip.GzipFile | io.BufferedReader:
-        return gzip.open(self.path) if self.is_packed else self.path.open("rb")
-
-    def text(self) -> io.TextIOWrapper:
-        # Bytes of another encoding can only be in labels and titles, where it is enough to keep them distinct.
-        return io.TextIOWrapper(self.binary(), encoding="utf-8-sig", errors="backslashreplace")
-
-    def lines(self) -> Iterator[str]:
-        with self.text() as text:
-            number = 0
-            while line := text.readline(LONGEST_LINE + 1):
-                number += 1
-                if len(line) > LONGEST_LINE:
-                    raise UsageError(f"line {number} is longer than the limit of {LONGEST_LINE:,} characters.")
-                yield line
-
 
 @contextmanager
-def opened(path: str) -> Iterator[File]:
-    with ExitStack() as cleanup:
+def opened(name: str) -> Iterator[Path]:
+    """A path that can be read any number of times. A pipe is copied to a temporary file, and an archive unpacked."""
+    path = Path(name)
+    if name == STANDARD_INPUT and sys.stdin.isatty():
+        raise UsageError("nothing is piped in. Pipe the log to this command, or name its file.")
+    with tempfile.TemporaryDirectory() as folder:
         try:
-            file = _checked(_on_disk(path, cleanup))
+            if name == STANDARD_INPUT or not (path.is_file() or path.is_dir()):
+                path = Path(folder, "piped")
+                with sys.stdin.buffer if name == STANDARD_INPUT else open(name, "rb") as pipe, path.open("wb") as copy:
+                    shutil.copyfileobj(pipe, copy)
+            if path.is_file() and starts_with(path, b"\x1f\x8b"):
+                path = _unpacked(path, Path(folder, "unpacked"))
         except OSError as error:
             raise UsageError(f"cannot read it: {error.strerror}.") from error
-        yield file
+        yield path
 
 
-def _on_disk(path: str, cleanup: ExitStack) -> Path:
-    """What can be read only once, as a pipe can, is copied to a temporary file."""
-    if path != STANDARD_INPUT and Path(path).is_file():
-        return Path(path)
-    if path == STANDARD_INPUT and sys.stdin.isatty():
-        raise UsageError("nothing is piped in. Pipe the log to this command, or name its file.")
-    source = sys.stdin.buffer if path == STANDARD_INPUT else cleanup.enter_context(open(path, "rb"))  # noqa: SIM115
-    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "log")
-    with copy.open("wb") as target:
-        shutil.copyfileobj(source, target)
-    return copy
+def starts_with(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic
 
 
-def _checked(path: Path) -> File:
-    with path.open("rb") as raw:
-        file = File(path, is_packed=raw.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC)
-    if file.is_packed:
-        _check_archive(file)
-    return file
+def last_byte(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(-1, io.SEEK_END)
+        return file.read()
 
 
-def _check_archive(file: File) -> None:
-    """Unpack it once and keep nothing. Its checksum comes last, and damage must not be blamed on the rows before it."""
-    size = 0
-    whole_lines = 0
+def text(path: Path) -> io.TextIOWrapper:
+    # Bytes of another encoding can only be in labels and titles, where it is enough to keep them distinct.
+    return path.open(encoding="utf-8-sig", errors="backslashreplace")
+
+
+def lines(path: Path) -> Iterator[str]:
+    with text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
+            if len(line) > LONGEST_LINE:
+                raise UsageError(f"line {number} is longer than the limit of {LONGEST_LINE:,} characters.")
+            yield line
+
+
+def check_size(size: int) -> None:
+    if size > MOST_UNPACKED:
+        raise UsageError(f"it unpacks to more than the limit of {MOST_UNPACKED / 2**30:g} GiB. Audit it in parts.")
+
+
+def _unpacked(archive: Path, target: Path) -> Path:
+    line = 1
     try:
-        with file.binary() as archive:
-            while block := archive.read1(_BLOCK):
-                size += len(block)
-                whole_lines += block.count(b"\n")
-                if size > MOST_UNPACKED:
-                    raise too_large()
-    except EOFError as error:
-        raise UsageError(f"the archive is cut off in line {whole_lines + 1}. Copy or pack it again.") from error
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise UsageError(
-            f"the archive is damaged at or before line {whole_lines + 1} ({error}). Copy or pack it again."
-        ) from error
-
-
-def too_large() -> UsageError:
-    return UsageError(f"it unpacks to more than the limit of {MOST_UNPACKED / 2**30:g} GiB. Audit it in parts.")
+        with gzip.open(archive) as packed, target.open("wb") as plain:
+            while block := packed.read1():
+                line += block.count(b"\n")
+                plain.write(block)
+                check_size(plain.tell())
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise UsageError(f"the archive is cut off or damaged, by line {line} ({error}). Pack it again.") from error
+    return target

@@ -1,14 +1,16 @@
-"""Parquet, through pyarrow. This module is imported only for such a file, since pyarrow is an extra."""
+"""Parquet, through pyarrow. This module is imported only for such a file or a folder, since pyarrow is an extra."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import pyarrow
 import pyarrow.compute
-import pyarrow.parquet
+import pyarrow.dataset
 
-from omdcheck.gate.audit.reading.files import MOST_UNPACKED, File, too_large
-from omdcheck.gate.audit.reading.table import Cell, Remarks, Rows, Table, key
+from omdcheck.gate.audit.reading.files import check_size
+from omdcheck.gate.audit.reading.table import Cell, LogTable, Remarks, Rows, key
 from omdcheck.loading import UsageError
 
 _VALUES_AT_ONCE = 200_000
@@ -19,37 +21,40 @@ _BYTES_A_VALUE = 8
 _Path = tuple[str, ...]
 
 
-def table(file: File, wanted: Collection[str]) -> Table:
+def table(file: Path, wanted: Collection[str]) -> LogTable:
     """`wanted` holds the keys of the columns that will be asked for by name."""
-    with _reading(file) as source:
-        paths = [path for field in source.schema_arrow for path in _paths((field.name,), field.type, wanted)]
-        values = _count_values(source.metadata)
-        rows_at_once = 1 + _VALUES_AT_ONCE * source.metadata.num_rows // max(values, 1)
-    if values * _BYTES_A_VALUE > MOST_UNPACKED:
-        raise too_large()
+    with _reading():
+        dataset = pyarrow.dataset.dataset(file, format="parquet", partitioning="hive")
+        parts = sorted(dataset.get_fragments(), key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), part.path))
+        paths = [path for field in dataset.schema for path in _paths((field.name,), field.type, wanted)]
+        values = sum(_count_values(part.metadata) for part in parts)
+        rows_at_once = 1 + _VALUES_AT_ONCE * dataset.count_rows() // max(values, 1)
+    check_size(values * _BYTES_A_VALUE)
 
     def rows(columns: Sequence[int]) -> Rows:
         chosen = [paths[column] for column in columns]
+        names = list({path[0] for path in chosen})
         row = 0
-        with _reading(file) as source:
-            for batch in source.iter_batches(rows_at_once, columns=list({path[0] for path in chosen})):
-                for cells in zip(*(_cells(batch, path) for path in chosen)):
-                    row += 1
-                    yield row, list(cells)
+        with _reading():
+            for part in parts:
+                for batch in part.to_batches(dataset.schema, names, batch_size=rows_at_once, batch_readahead=1):
+                    for cells in zip(*(_cells(batch, path) for path in chosen)):
+                        row += 1
+                        yield row, list(cells)
 
-    return Table([".".join(path) for path in paths], rows, Remarks(), unit="row")
+    notes = [f"Its {len(parts):,} files were joined in the order of their names."] if len(parts) > 1 else []
+    return LogTable([".".join(path) for path in paths], rows, Remarks(notes), unit="row")
 
 
 @contextmanager
-def _reading(file: File) -> Iterator[pyarrow.parquet.ParquetFile]:
+def _reading() -> Iterator[None]:
     try:
-        with file.binary() as stream:
-            yield pyarrow.parquet.ParquetFile(stream)
+        yield
     except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
-        raise UsageError(f"the Parquet file is cut off, damaged or holds a type that is not read: {error}") from error
+        raise UsageError(f"a file is cut off, is not Parquet or holds a type that is not read: {error}") from error
 
 
-def _count_values(metadata: pyarrow.parquet.FileMetaData) -> int:
+def _count_values(metadata: "pyarrow.parquet.FileMetaData") -> int:
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     return sum(group.column(column).num_values for group in groups for column in range(group.num_columns))
 

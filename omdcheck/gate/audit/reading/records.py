@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from omdcheck.gate.audit.reading.files import File
-from omdcheck.gate.audit.reading.table import Cell, Remarks, Rows, Table, key
+from omdcheck.gate.audit.reading import files
+from omdcheck.gate.audit.reading.table import Cell, LogTable, Remarks, Rows, key
 from omdcheck.loading import UsageError
 
 LARGEST_ARRAY = 2**30
@@ -18,15 +19,16 @@ _Records = Iterator[tuple[int, dict[str, Cell]]]
 _Path = tuple[str | int, ...]
 
 
-def json_lines(file: File, wanted: Collection[str]) -> Table:
+def json_lines(file: Path, wanted: Collection[str], may_have_text: bool = False) -> LogTable:
     """`wanted` holds the keys of the columns that will be asked for by name."""
     remarks = Remarks()
 
     def records() -> _Records:
-        remarks.empty_rows = 0
-        for line, text in enumerate(file.lines(), 1):
+        for line, text in enumerate(files.lines(file), 1):
             if text.isspace():
-                remarks.empty_rows += 1
+                remarks.pass_over("Empty rows", line)
+            elif may_have_text and not text.lstrip(" \t\ufeff").startswith("{"):
+                remarks.pass_over("Lines that are no record", line)
             else:
                 yield line, _record(line, text)
 
@@ -35,7 +37,7 @@ def json_lines(file: File, wanted: Collection[str]) -> Table:
 
 def _record(line: int, text: str) -> dict[str, Cell]:
     try:
-        record = json.loads(text)
+        record = json.loads(text.removeprefix("\ufeff"))  # Files that were joined may each bring a byte-order mark.
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):
@@ -45,8 +47,8 @@ def _record(line: int, text: str) -> dict[str, Cell]:
     return record
 
 
-def json_array(file: File, wanted: Collection[str]) -> Table:
-    with file.text() as stream:
+def json_array(file: Path, wanted: Collection[str]) -> LogTable:
+    with files.text(file) as stream:
         text = stream.read(LARGEST_ARRAY + 1)
     if len(text) > LARGEST_ARRAY:
         raise UsageError(f"a JSON array may have {LARGEST_ARRAY:,} characters. Save a longer log as JSON Lines.")
@@ -60,7 +62,7 @@ def json_array(file: File, wanted: Collection[str]) -> Table:
     return _table(lambda: enumerate(array, 1), wanted, Remarks(), "row")
 
 
-def _table(records: Callable[[], _Records], wanted: Collection[str], remarks: Remarks, unit: str) -> Table:
+def _table(records: Callable[[], _Records], wanted: Collection[str], remarks: Remarks, unit: str) -> LogTable:
     paths: dict[str, _Path] = {}
     for _, record in islice(records(), _HEADER_FROM):
         paths.update((_name(path), path) for path in _paths(record, wanted))
@@ -71,7 +73,7 @@ def _table(records: Callable[[], _Records], wanted: Collection[str], remarks: Re
         for line, record in records():
             yield line, [_cell(record, path) for path in chosen]
 
-    return Table(header, rows, remarks, unit)
+    return LogTable(header, rows, remarks, unit)
 
 
 def _name(path: _Path) -> str:

@@ -14,10 +14,13 @@ _NANOSECONDS = re.compile(r"[.,]\d{6}(\d{1,3})")
 """The digits that Python's datetime drops."""
 _NEARLY_ISO = re.compile(
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
-    r"(?:[T ]+(?P<hour>\d\d?)(?P<rest>:[\d:.,]+) *(?P<half>[AP]M)? *(?P<offset>[-+][\d:]+)? *(?P<utc>Z|UTC|GMT)?)?",
+    r"(?:[T ]+(?P<hour>\d\d?)(?P<rest>:[\d:.,]+) *(?P<half>[AP]M)? *"
+    r"(?:(?P<offset>Z|[-+][\d:]+)(?: *\[[^]]+]+| *[A-Z]{2,5}| [-+]\d+)?|(?P<utc>UTC|GMT))?)?",
     re.IGNORECASE,
 )
-"""The year comes first, so it has one reading: 2024/1/2 9:05, or 2024-01-02 09:05:00 +0000 UTC."""
+"""The year comes first, so it has one reading: 2024/1/2 9:05. After an offset, the name of the zone adds nothing, as
+in Go's 09:05:00 +0100 CET and Java's 09:05+01:00[Europe/Paris]."""
+_NAMED_ZONE = re.compile(r"\d *([A-Z]{3,5}|\[?\w+/[A-Z].*)$")
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d{2,4}\b")
 _HAS_THOUSANDS = re.compile(r"-?\d{1,3}([\s',.]\d{3})+([.,]\d*)?")
 _MAY_BE_GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
@@ -26,7 +29,7 @@ _MAY_BE_GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER, _LOCAL, _ZONED = "a number", "a date with no time zone", "a date with a time zone"
 
 
-class Clock:
+class TimeReader:
     """Turns the times of one log into floats in the same order.
 
     They count from the first time that it reads, since a float cannot hold the nanoseconds since 1970.
@@ -108,7 +111,7 @@ def _nearly_iso(text: str) -> datetime | None:
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"].upper() == "PM" else 0)
     date = f"{parts['year']}-{parts['month']:0>2}-{parts['day']:0>2}"
-    zone = parts["offset"] or ("Z" if parts["utc"] else "")
+    zone = "Z" if parts["utc"] else (parts["offset"] or "").upper()
     try:
         return datetime.fromisoformat(f"{date}T{hour:02}{parts['rest'] or ':00'}{zone}")
     except ValueError:
@@ -119,6 +122,8 @@ def _why_unreadable(text: str) -> str:
     remedy = "Write times as plain numbers, or in ISO 8601, as 2024-03-01T09:30:00.250Z."
     if _YEAR_LAST.match(text.strip()):
         return f"a date whose day and month could be in either order. {remedy}"
+    if _NAMED_ZONE.search(text.strip()):
+        return f"whose zone has a name and no offset from UTC, which leaves the time in doubt. {remedy}"
     if _HAS_THOUSANDS.fullmatch(text.strip()):
         return f"which has a separator of thousands. {remedy}"
     return f"which cannot be read as a time. {remedy}"

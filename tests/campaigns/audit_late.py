@@ -1,19 +1,20 @@
-"""Audit many logs with late, batched and lost losses: python -m tests.audit.campaign_late [SEEDS] [ROUNDS].
+"""Audit many logs with late, batched and lost losses.
 
-Exits with 1 on any wrong verdict. On the first seeds it also counts how often the cause is named, which is slow.
+Arguments: [SEEDS] [ROUNDS]. Exits with 1 on any wrong verdict.
+On the first seeds it also counts how often the cause is named, which is slow.
 """
 
 import itertools
 import random
-import sys
 import tempfile
 from collections import Counter
 from contextlib import chdir, nullcontext
 from unittest import mock
 
 from omdcheck import catalog
-from omdcheck.gate import diagnosis
-from tests.audit.logs import BANDITS, reference
+from omdcheck.gate.audit import hints
+from omdcheck.gate.audit.settings import BANDITS
+from tests.audit.logs import reference
 from tests.audit.service import FAULTS, TIMES, failures, propensities_alone, rounded, serve, without
 
 KINDS = [name for name in BANDITS if not catalog.kind(name).law.why_not_late]
@@ -46,12 +47,16 @@ def audits(seed, rounds, service, fault=None):
         yield (kind, seed, service, form, write.__name__), found
 
 
+def nothing(*arguments):
+    return None
+
+
 def outcomes(seed, rounds):
     for service in SERVICES.values():
         for case, found in audits(seed, rounds, service):
             yield "right", not found, case
     is_diagnosed = seed < SEEDS_DIAGNOSED
-    with nullcontext() if is_diagnosed else mock.patch.object(diagnosis, "diagnose", return_value=None):
+    with nullcontext() if is_diagnosed else mock.patch.multiple(hints, cause=nothing, of_kinds=nothing):
         for fault, name in itertools.product(FAULTS, ("late and lost", "batched")):
             for case, found in audits(seed, rounds, SERVICES[name], fault):
                 finding = found.get("probabilities")
@@ -60,7 +65,11 @@ def outcomes(seed, rounds):
                     yield f"{fault}, named", CAUSES[fault] in finding.figures.get("diagnosis", ""), case
 
 
-def main(seeds=20, rounds=1000):
+def main(arguments):
+    return int(has_wrong_verdict(*map(int, arguments)))
+
+
+def has_wrong_verdict(seeds=20, rounds=1000):
     tally = Counter()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for seed in range(seeds):
@@ -71,7 +80,3 @@ def main(seeds=20, rounds=1000):
     for group in dict.fromkeys(group for group, _ in tally):
         print(f"{group}: {tally[group, True]} of {tally[group, True] + tally[group, False]} as expected")
     return any(tally[group, False] for group in ("right", *FAULTS))
-
-
-if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))

@@ -1,4 +1,6 @@
-"""Time `omdcheck audit` on long logs of Exp3 at d = 10: python -m tests.audit.scale [ROWS] [csv] [jsonl]. Needs Linux.
+"""Time `omdcheck audit` on long logs of Exp3 at d = 10.
+
+Arguments: [ROWS] [csv] [jsonl]. It needs Linux.
 
 Each format has a prompt log and a delayed one. The delayed one is the hard case: its times are dates, its rows are in
 the order of arrival, and one loss in a hundred is lost.
@@ -70,7 +72,7 @@ def measured(words):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def main(folder, rounds="1000000", *formats):
+def report(folder, rounds="1000000", *formats):
     eta = math.sqrt(2 * math.log(D) / (D * int(rounds)))
     log = folder / "log"
     audit = [sys.executable, "-m", "omdcheck", "audit", log, "--as", "exp3", "--set", f"eta={eta}", "--out", folder]
@@ -89,6 +91,7 @@ def main(folder, rounds="1000000", *formats):
         print(f"{name}, delayed over prompt: {time_ratio:.2f} in time, {memory_ratio:.2f} in memory", flush=True)
 
 
-if __name__ == "__main__":
+def main(arguments):
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder), *sys.argv[1:])
+        report(Path(folder), *arguments)
+    return 0

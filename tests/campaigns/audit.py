@@ -1,23 +1,25 @@
-"""Audit many right and wrong logs: python -m tests.audit.campaign [SEEDS] [ROUNDS]. Exits with 1 on any surprise."""
+"""Audit many right and wrong logs with prompt losses.
+
+Arguments: [SEEDS] [ROUNDS]. Exits with 1 on any surprise.
+"""
 
 import itertools
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 from omdcheck import catalog
 from omdcheck.gate.audit import audit
-from omdcheck.gate.audit.settings import Settings
+from omdcheck.gate.audit.settings import BANDITS
 from omdcheck.loading import load
-from tests.audit.logs import BANDITS, FORMS, play, reference, write
+from tests.audit.logs import FORMS, play, reference, stated, write
 from tests.subjects.zoo import BY_NAME
 
 WRONG = {"Exp3Stale": "probabilities", "Exp3Unweighted": "probabilities", "Exp3SamplesByNoisyMaximum": "sampling"}
 
 
 def failures(path, kind, parameters, **settings):
-    found = audit(path, Settings(kind, {name: str(value) for name, value in parameters.items()}, **settings))
+    found = audit(path, stated(kind, {name: str(value) for name, value in parameters.items()}, **settings))
     return {finding.id: finding.message for finding in found.findings if not finding.passed}
 
 
@@ -51,7 +53,11 @@ def wrong_logs(path, seeds, rounds):
             yield name, check in found, (seed, form, propensity, found)
 
 
-def main(seeds=12, rounds=3000):
+def main(arguments):
+    return int(has_surprise(*map(int, arguments)))
+
+
+def has_surprise(seeds=12, rounds=3000):
     tally = Counter()
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / "log.csv")
@@ -62,7 +68,3 @@ def main(seeds=12, rounds=3000):
     for (group, outcome), count in tally.items():
         print(f"{group}: {count} {outcome}")
     return any(outcome != "as expected" for _, outcome in tally)
-
-
-if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
