@@ -89,9 +89,8 @@ def _migrated(learner: Stateful, old: dict[str, Any]) -> dict[str, Any]:
         if "_x" not in old:
             old["_quick_weights"] = old.pop("_weights")
             old["_x"] = old["_quick_weights"] / old["_ends"][-1]
-        old["_x1"] = (
-            0 * old["_x"] + 1 / old["d"] if learner._reference_name == "f64" else [Fraction(1, old["d"])] * old["d"]
-        )
+        uniform = Fraction(1, old["d"])
+        old["_x1"] = [uniform] * old["d"] if isinstance(old["_x"], list) else 0 * old["_x"] + float(uniform)
     renamed = {"_x_as_set": "_x", "_gamma": "gamma"} if "_x_as_set" in old else {}
     old = {renamed.get(name, name): value for name, value in old.items()}
     dropped = {"_theta1", "_is_level"} | ({"_total", "_rate"} if renamed else set())

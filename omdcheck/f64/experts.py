@@ -184,7 +184,6 @@ class FixedShare(Hedge):
     """
 
     _parameter_checks: ClassVar = {"alpha": lambda name, alpha: float(unit(name, alpha))}
-    _derived_attributes: ClassVar = {"_log_kept", "_log_shared"}
     _fixed_parameters: ClassVar = {"psi", "onto"}
 
     def __init__(
@@ -195,14 +194,10 @@ class FixedShare(Hedge):
 
     def _step(self, g: Array) -> None:
         x, theta = self.onto._descend(self.psi, self._x, self._theta, g, self.eta)
-        store(self, "_theta", np.logaddexp(self._log_kept + theta, self._log_shared))
-        store(self, "_x", (1 - self.alpha) * x + self.alpha * self._x1)
-
-    @quietly()
-    def _refresh_derived(self) -> None:
-        super()._refresh_derived()
-        self._log_kept = np.log1p(-self.alpha)
-        self._log_shared = np.log(self.alpha) + np.log(self._x1)
+        theta += np.log1p(-self.alpha)
+        x *= 1 - self.alpha
+        store(self, "_theta", np.logaddexp(theta, np.log(self.alpha) + np.log(self._x1)))
+        store(self, "_x", x + self.alpha * self._x1)
 
 
 class AdaGrad(FullInformation):

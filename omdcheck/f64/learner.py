@@ -279,7 +279,7 @@ class Leader(Learner):
 
     def _follow(self, g: Array, eta: Any) -> None:
         """Add g to the totals, and play the next round's point at the rate η."""
-        x, totals = self._leader_step.follow(self._totals, g, eta, self._x)
+        x, totals = self._leader_step.follow(self.onto, self._totals, g, eta, self._x)
         store(self, "_x", x)
         store(self, "_totals", totals)
         store(self, "_t", self._t + 1)

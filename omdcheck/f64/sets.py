@@ -88,7 +88,7 @@ class FeasibleSet(inputs.FeasibleSet, ABC):
 
     def _totals(self, psi: Regularizer, x1: Array) -> Totals:
         """How FTRL adds up its losses on this set."""
-        return Totals(psi, x1, self)
+        return Totals(psi, x1)
 
 
 class Simplex(inputs.Simplex, FeasibleSet):
@@ -134,7 +134,7 @@ class Simplex(inputs.Simplex, FeasibleSet):
         return np.ones(x.shape, int), theta - psi._dual(np.ones_like(x))
 
     def _totals(self, psi: Regularizer, x1: Array) -> Totals:
-        return TotalsOnSimplex(psi, x1, self)
+        return TotalsOnSimplex(psi, x1)
 
 
 def _dual(psi: Regularizer, name: str, x: Array) -> Array:

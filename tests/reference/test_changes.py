@@ -104,6 +104,17 @@ def test_a_hook_is_called_or_refused(ref, name, hook, where):
         points(learner if where == "instance" else kind(*(args if ref is f64 else map(accuracy.twin, args))))
 
 
+@both
+@pytest.mark.parametrize(("name", "key"), [("FixedShare", "alpha"), ("FTRL", "onto"), ("Exp3", "eta")])
+def test_a_parameter_that_a_subclass_makes_a_property_is_read_each_round(ref, name, key):
+    args = fixed_arguments(name) if ref is f64 else tuple(map(accuracy.twin, fixed_arguments(name)))
+    new = ref.Simplex(0.33) if key == "onto" else NEW[key]
+    live = property(lambda self: self.hidden, lambda self, value: object.__setattr__(self, "hidden", value))
+    learner = type("Own", (getattr(ref, name),), {key: live})(*args)
+    learner.hidden = new
+    assert_same_run(points(learner), points(make(ref, name, fixed_arguments(name, **{key: new}))))
+
+
 @each_quick
 def test_asking_for_the_quick_path_does_not_hide_a_hook(name, args):
     frozen = type("Own", (getattr(f64, name),), {"_step": lambda self, g: None}, quick=True)(*args)
