@@ -96,7 +96,7 @@ def standard_gradients(name: str, d: int, rounds: int, gap: float, noise: str, m
 
 def hard_gradients(d: int, T: int) -> list[AdversaryRule]:
     """A late push punishes a rate that falls too fast, and a push that turns or is random one that stays too high."""
-    push = np.arange(d) % 2.0
+    push = (np.arange(d) % 2).astype(float)
     rules = [
         AdversaryRule("a push that turns in each round", partial(_turns, push, 1 - push)),
         AdversaryRule("coin flips", partial(_switch, 0.5, np.full(d, 0.5), 0), "coins"),

@@ -6,8 +6,9 @@ The defaults are 20 seeds and the gate's rounds.
 
 from omdcheck import f64
 from omdcheck.gate.settings import ROUNDS
-from tests.regret import learners
+from tests.regret import learners, on_sets
 from tests.regret.playing import player, stated_and_halved
+from tests.subjects import linear
 
 BOUNDS = [
     (learners.RegretMatching, "experts", "sqrt(d*T)", {}),
@@ -20,6 +21,9 @@ BOUNDS = [
     (f64.Exp3, "exp3", "log(d)/eta + eta*d*T/2", {"eta": 0.03}),
     (f64.Exp3Gamma, "exp3-gamma", "(exp(1) - 1)*gamma*T + d*log(d)/gamma", {"gamma": 0.05}),
     (f64.TsallisINF, "tsallis-inf", "4*sqrt(d*T) + 1", {}),
+    (linear.Descent, "linear", "3*sqrt(d*T)", {"feasible_set": "ball(1)"}),
+    (linear.AdaGrad, "linear", "2*d*sqrt(2*T)", {"feasible_set": "box(-1, 1)"}),
+    (on_sets.Proximal, "linear", on_sets.PROXIMAL_BOUND, {"feasible_set": "box(-1, 1)", "alpha": 1.4}),
 ]
 
 
