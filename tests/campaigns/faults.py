@@ -1,7 +1,7 @@
-"""Double and halve each constant in the judge's guarantees, one at a time: python -m tests.campaigns.faults [TEXT].
+"""Double and halve each constant in the judge's guarantees, one at a time: python -m tests.campaigns faults [TEXT].
 
 Each such fault must part a guarantee from its claim, in a case of tests/judge/test_guarantees.py. The constants are
-found in the source, so those of a new guarantee are included. The faults of the references are in tests/mutants.
+found in the source, so those of a new guarantee are included. For the references, see the campaign `planted`.
 """
 
 import ast

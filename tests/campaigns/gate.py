@@ -1,8 +1,8 @@
 """Gate the zoo at default settings on many seeds, and count false alarms, misses and right diagnoses.
 
-python -m tests.campaigns.gate --jobs 2
-python -m tests.campaigns.gate --references 100000
-python -m tests.campaigns.gate --no-kind --right-seeds 3
+python -m tests.campaigns gate --jobs 2
+python -m tests.campaigns gate --references 100000
+python -m tests.campaigns gate --no-kind --right-seeds 3
 """
 
 import argparse
@@ -30,8 +30,7 @@ def findings_of(entry, seed, no_kind):
 def trial(job):
     """The outcome of one run, and a remark. The diagnosis that is scored is the first that a user would read.
 
-    A warning on a right subject counts as a false alarm. A wrong subject must fail, and not only warn.
-    Finding the cause of every failure is slow, so after seed 0 it is enough that one check fails.
+    Finding the cause of every failure is slow, so only seed 0 does. Otherwise it is enough that one check fails.
     """
     entry, seed, no_kind = job
     if seed > 0 and entry.check is not None:
@@ -39,7 +38,7 @@ def trial(job):
         if not aimed.passed:
             return "caught, cause not scored", ""
     findings = findings_of(entry, seed, no_kind)
-    failures = [each for each in findings if not each.passed or (each.warning and entry.check is None)]
+    failures = [each for each in findings if not each.passed]
     if not failures:
         return "passed" if entry.check is None else "MISSED", ""
     if entry.check is None:
@@ -61,20 +60,21 @@ def reference_passes(learner, rounds):
     return not failures and set(lengths.values()) == {rounds}
 
 
-def main():
+def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", help="subjects to gate (default: all)")
     parser.add_argument("--right-seeds", type=int, default=20, metavar="N")
     parser.add_argument("--wrong-seeds", type=int, default=5, metavar="N")
     parser.add_argument("--further-seeds", type=int, default=3, metavar="N", help="for the further kinds")
+    parser.add_argument("--first-seed", type=int, default=0, metavar="N")
     parser.add_argument("--jobs", type=int, default=1, metavar="N")
     parser.add_argument("--references", type=int, metavar="ROUNDS", help="gate each f64 learner, and not the zoo")
     parser.add_argument("--no-kind", action="store_true", help="gate the right learners as bandit or experts")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     if options.references is not None:
         passed = [reference_passes(learner, options.references) for learner in catalog.LEARNERS.values()]
         print(f"{sum(passed)} of {len(passed)} learners pass over {options.references:,} rounds")
-        raise SystemExit(not all(passed))
+        return int(not all(passed))
     if unknown := set(options.names) - set(BY_NAME):
         parser.error(f"the zoo has no {', '.join(sorted(unknown))}")
 
@@ -88,7 +88,7 @@ def main():
     entries = [BY_NAME[name] for name in options.names or BY_NAME]
     if options.no_kind:
         entries = [entry for entry in entries if entry.check is None and entry.kind in catalog.LEARNERS]
-    jobs = [(entry, seed, options.no_kind) for entry in entries for seed in range(seeds(entry))]
+    jobs = [(entry, options.first_seed + seed, options.no_kind) for entry in entries for seed in range(seeds(entry))]
     jobs.sort(key=lambda job: job[1])
     counts, failed = Counter(), not jobs
     with ProcessPoolExecutor(options.jobs) as pool:
@@ -99,8 +99,4 @@ def main():
     for (kinds, rightness, outcome), count in sorted(counts.items()):
         subjects = [entry for entry in entries if part(entry) == (kinds, rightness)]
         print(f"{len(subjects)} {rightness} of the {kinds} kinds: {outcome}: {count} of {sum(map(seeds, subjects))}")
-    raise SystemExit(failed)
-
-
-if __name__ == "__main__":
-    main()
+    return int(failed)

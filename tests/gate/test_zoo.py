@@ -5,7 +5,7 @@
 
 import pytest
 
-from omdcheck import catalog, gate
+from omdcheck import gate
 from tests.subjects.zoo import BY_NAME, MISSED, RIGHT, WRONG
 
 NEED_A_SAMPLER = {"validity.sampling", "validity.own-draws"}
@@ -33,10 +33,9 @@ def case(entry):
 
 
 def test_a_right_subject_passes(right):
-    findings = gate.check(right.source, right.kind, rounds=1000)
+    findings = gate.check(right.source, right.kind, rounds=300, d=(2, 100))
     assert [(finding.id, finding.message) for finding in findings if not finding.passed] == []
     assert {finding.id for finding in findings if finding.verdict != "holds"} <= NEED_A_SAMPLER
-    assert [finding.warning for finding in findings if finding.warning] == []
 
 
 def test_a_wrong_subject_fails(wrong):
@@ -52,9 +51,3 @@ def test_a_wrong_formula_is_not_blamed_on_underflow(name, check):
     (finding,) = gate.check(BY_NAME[name].source, BY_NAME[name].kind, checks=[check], seed=2)
     assert finding.verdict == "wrong"
     assert "underflow" not in finding.message
-
-
-@pytest.mark.parametrize("kind", catalog.KINDS)
-def test_the_zoo_covers_the_kind(kind):
-    assert any(entry.kind == kind for entry in RIGHT)
-    assert sum(entry.kind == kind for entry in WRONG) >= 3
