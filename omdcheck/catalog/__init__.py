@@ -7,8 +7,7 @@ from omdcheck.loading import UsageError
 __all__ = ["KINDS", "LEARNERS", "FunctionKind", "Kind", "LearnerKind", "Parameter", "kind"]
 
 LEARNERS: dict[str, LearnerKind] = {learner.name: learner for learner in learners.LEARNERS}
-FUNCTIONS: dict[str, FunctionKind] = {function.name: function for function in functions.FUNCTIONS}
-KINDS: dict[str, LearnerKind | FunctionKind] = {**LEARNERS, **FUNCTIONS}
+KINDS: dict[str, LearnerKind | FunctionKind] = {**LEARNERS, **{each.name: each for each in functions.FUNCTIONS}}
 
 
 def kind(name: str) -> LearnerKind | FunctionKind:

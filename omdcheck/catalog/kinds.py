@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -21,8 +21,6 @@ MOST_ARMS = 100_000
 LEAST_PARAMETER = 1e-30
 LARGEST_PARAMETER = 1e12
 """These two lie far beyond any rate in use, and keep products with a rate far from `allowances.UNKNOWN`."""
-
-SomeKind = TypeVar("SomeKind", bound="Kind")
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Kind:
     def takes_schedule(self) -> bool:
         return self.schedule is not None
 
-    def for_settings(self: SomeKind, given: Parameters) -> SomeKind:
+    def for_settings(self, given: Parameters) -> Self:
         """The form of this kind that a user's settings select. Most kinds have only one."""
         return self
 
@@ -141,7 +139,7 @@ class LearnerKind(Kind):
     def takes_schedule(self) -> bool:
         return self.schedule is not None or self.scheduled_run is not None
 
-    def for_settings(self, given: Parameters) -> "LearnerKind":
+    def for_settings(self, given: Parameters) -> Self:
         """With a `schedule`, `eta` is dropped, and round t plays FTRL at ηₜ on the totals of the earlier rounds."""
         if self.scheduled_run is None or given.get("schedule") is None:
             return self
@@ -161,20 +159,6 @@ class LearnerKind(Kind):
     def arguments(self, parameters: Parameters) -> tuple[float | str, ...]:
         """What a subject, or the reference, is called with."""
         return parameters["d"], *self.for_settings(parameters).values_in(parameters), *self.constants
-
-    @property
-    def shape(self) -> str:
-        """The adapter that a user must write."""
-        names = ["d", *(parameter.name for parameter in self.parameters)]
-        if self.constants:
-            names.append("estimator")
-        feedback = "arm, loss" if self.feedback == "bandit" else "losses"
-        return (
-            "class NAME:\n"
-            f"    def __init__(self, {', '.join(names)}): ...\n"
-            "    def probabilities(self): ...  # returns d numbers\n"
-            f"    def update(self, {feedback}): ..."
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,9 +180,3 @@ class FunctionKind(Kind):
     def arguments(self, vectors: list[Array], parameters: Parameters) -> tuple[Any, ...]:
         """What a subject is called with: arrays, and then numbers."""
         return *vectors, *self.values_in(parameters)
-
-    @property
-    def shape(self) -> str:
-        """The adapter that a user must write."""
-        names = ", ".join([*self.vectors, *(parameter.name for parameter in self.parameters)])
-        return f"def NAME({names}): ...  # returns {'d numbers' if self.is_projection else 'a number'}"

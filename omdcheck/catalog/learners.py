@@ -6,7 +6,7 @@ from dataclasses import replace
 from omdcheck import f64
 from omdcheck.catalog.kinds import LearnerKind, Parameter
 from omdcheck.catalog.laws import estimators, guarantees, rates
-from omdcheck.catalog.laws.geometry import ENTROPY, Euclidean, Power
+from omdcheck.catalog.laws.geometry import ENTROPY, EuclideanGeometry, PowerGeometry
 from omdcheck.catalog.laws.guarantees import PerRound, WholeRun
 from omdcheck.catalog.laws.law import Law
 
@@ -19,7 +19,7 @@ _HEDGE = Law(
     estimate=estimators.observed,
 )
 _EXP3 = replace(_HEDGE, estimate=estimators.weighted)
-_TSALLIS_INF = replace(_EXP3, geometry=lambda parameters: Power(0.5), rate=rates.scheduled)
+_TSALLIS_INF = replace(_EXP3, geometry=lambda parameters: PowerGeometry(0.5), rate=rates.scheduled)
 _TSALLIS_INF_RUN = WholeRun(
     "Σ⟨ĝ, x − u⟩ ≤ 2(√d − 1)/η_T + ΣΣ [η xᵢ^(3/2) ĝᵢ² + 2η² xᵢ² max(−ĝᵢ, 0)³]", guarantees.tsallis_inf_run
 )
@@ -79,7 +79,7 @@ LEARNERS = (
         parameters=(ETA, Q),
         tuned=lambda d, T: {"eta": f64.inf_eta(d, T), "q": 0.5},
         bound=f64.inf_bound,
-        law=replace(_EXP3, geometry=lambda parameters: Power(parameters["q"])),
+        law=replace(_EXP3, geometry=lambda parameters: PowerGeometry(parameters["q"])),
         per_round=_descent_step("ĝ", "(η/(2q)) Σ ĝᵢ² xᵢ^(2−q)"),
         whole_run=_descent_run("ĝ", "(η/(2q)) Σ ĝᵢ² xᵢ^(2−q)"),
         scheduled_run=_descent_run("ĝ", "(ηₜ/(2q)) Σ ĝᵢ² xᵢ^(2−q)", "η_T"),
@@ -146,7 +146,7 @@ LEARNERS = (
         parameters=(ETA,),
         tuned=lambda d, T: {"eta": math.sqrt(max(d - 1, 1) * math.log(max(T, 2)) / T)},
         bound=_log_barrier_bound,
-        law=replace(_EXP3, geometry=lambda parameters: Power(0)),
+        law=replace(_EXP3, geometry=lambda parameters: PowerGeometry(0)),
         per_round=_descent_step("ĝ", "(η/2) Σ xᵢ²ĝᵢ²"),
         whole_run=_descent_run("ĝ", "(η/2) Σ xᵢ²ĝᵢ²"),
     ),
@@ -210,7 +210,9 @@ LEARNERS = (
         parameters=(ETA,),
         tuned=lambda d, T: {"eta": 2 * math.sqrt(max(d - 1, 1) / T) / d},
         bound=lambda d, T, eta: (1 - 1 / d) / (2 * eta) + eta * d * T / 8,
-        law=replace(_HEDGE, geometry=lambda parameters: Euclidean(), keeps_totals=False, why_not_late=_ORDER_MATTERS),
+        law=replace(
+            _HEDGE, geometry=lambda parameters: EuclideanGeometry(), keeps_totals=False, why_not_late=_ORDER_MATTERS
+        ),
         per_round=_descent_step("g", "(η/2) ‖g − mean g‖²"),
         whole_run=_descent_run("g", "(η/2) ‖g − mean g‖²"),
     ),

@@ -16,7 +16,7 @@ from omdcheck.gate.subjects.revision import AbsentFromRevision
 from omdcheck.gate.trial import FINITE, NONNEGATIVE, SUM, Failure, Ruling, Trial
 
 
-class Examiner:
+class CheckExaminer:
     """Turns checks into findings. It knows which are `selected`, so that each fault fails only its own check."""
 
     def __init__(self, session: Session, selected: Sequence[Check]) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from omdcheck.finding import Finding
 from omdcheck.gate import causes, findings
 from omdcheck.gate.checks.table import BEHAVIOUR, CHANGE, FEASIBLE, every_check, group_of
-from omdcheck.gate.examine import Examiner
+from omdcheck.gate.examine import CheckExaminer
 from omdcheck.gate.regret import bound, change
 from omdcheck.gate.session import Session
 from omdcheck.gate.settings import BREAKAGES, Settings
@@ -44,7 +44,7 @@ class Suite:
         wanted = settings.checks
         self.ids = [id for id in self._possible if not wanted or id in wanted or group_of(id) in wanted]
         self._checks = {check.id: check for check in every_check(settings.shape)}
-        self._examiner = Examiner(self.session, [self._checks[id] for id in self.ids if id in self._checks])
+        self._examiner = CheckExaminer(self.session, [self._checks[id] for id in self.ids if id in self._checks])
         self._comparison: Finding | None = None
 
     def finding(self, id: str, strict: bool = False) -> Finding:

@@ -7,7 +7,6 @@ found in the source, so those of a new guarantee are included. For the reference
 import ast
 import functools
 import inspect
-import sys
 import textwrap
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,8 +22,12 @@ FORMULAS = [
     *(each for _, each in inspect.getmembers(guarantees, inspect.isfunction) if each.__module__ == guarantees.__name__),
     geometry.Geometry.distance_from_start,
     geometry.Geometry.against_comparators,
-    geometry.Power._scale.fget,
-    *(method for each in (geometry.Power, geometry.Euclidean) for method in (each.potential, each.stability)),
+    geometry.PowerGeometry._scale.fget,
+    *(
+        method
+        for each in (geometry.PowerGeometry, geometry.EuclideanGeometry)
+        for method in (each.potential, each.stability)
+    ),
 ]
 
 
@@ -121,14 +124,11 @@ def cases_hold():
     return all(case.holds() for case in CASES.values())
 
 
-def main(only=""):
+def main(arguments):
+    only = " ".join(arguments)
     found = {str(fault): caught_by(fault) for fault in FAULTS if only in str(fault)}
     for fault, case in found.items():
         print(f"{fault}: {f'caught by {case}' if case else 'NOT CAUGHT'}")
     caught = sum(case is not None for case in found.values())
     print(f"{caught} of {len(found)} wrong constants were caught.")
     return int(not found or caught < len(found))
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

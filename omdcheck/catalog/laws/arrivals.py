@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omdcheck.catalog.laws.evidence import Evidence
+from omdcheck.catalog.laws.evidence import TraceEvidence
 from omdcheck.catalog.laws.interval import Array, Interval, stacked
 from omdcheck.catalog.laws.trace import Indices, ever_arrives
 
@@ -55,7 +55,7 @@ class Arrived:
     """The losses from before the last row that arrive after it, with their arrivals counted from that row."""
 
 
-def arrived(seen: Evidence, estimates: Interval, waiting: Waiting | None) -> Arrived:
+def arrived(seen: TraceEvidence, estimates: Interval, waiting: Waiting | None) -> Arrived:
     """Move each row's estimates to the row of their arrival, with those that were `waiting` at the first row."""
     if seen.arrival is None:
         return Arrived(estimates[:-1], (estimates.least_magnitude + _scale(seen))[:-1])
@@ -88,6 +88,6 @@ def arrived(seen: Evidence, estimates: Interval, waiting: Waiting | None) -> Arr
     )
 
 
-def _scale(seen: Evidence) -> Array:
+def _scale(seen: TraceEvidence) -> Array:
     """A subject may add up rewards, or losses less a baseline. So each loss may move every total by 1, or by itself."""
     return np.maximum(abs(seen.g.high).max(axis=1, keepdims=True), 1)

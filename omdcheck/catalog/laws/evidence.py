@@ -16,7 +16,7 @@ Parameters = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TraceEvidence:
     """What a trace tells about each of n rounds."""
 
     parameters: Parameters
@@ -35,7 +35,7 @@ class Evidence:
 
 def evidence(
     trace: Trace, parameters: Parameters, accuracy: Accuracy, first_round: int = 1, earlier: Indices | None = None
-) -> Evidence:
+) -> TraceEvidence:
     """The evidence of a trace. `earlier` has the arrivals of any losses that were drawn before its first row."""
     n = len(trace)
     d = parameters["d"]
@@ -56,7 +56,7 @@ def evidence(
         arrivals = trace.arrivals if earlier is None else np.concatenate([earlier, trace.arrivals])
         elapsed = np.bincount(arrivals[arrivals < n], minlength=n).cumsum()
     t = (first_round + elapsed[:, None]).astype(float)
-    return Evidence(parameters, accuracy, t, x, g, drawn, trace.arrivals if is_delayed else None)
+    return TraceEvidence(parameters, accuracy, t, x, g, drawn, trace.arrivals if is_delayed else None)
 
 
 def recorded(trace: Trace, d: int) -> Interval:

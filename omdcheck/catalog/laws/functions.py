@@ -7,7 +7,7 @@ import numpy as np
 from omdcheck import f64
 from omdcheck.catalog.laws.allowances import Accuracy
 from omdcheck.catalog.laws.evidence import Parameters
-from omdcheck.catalog.laws.geometry import Euclidean, Power
+from omdcheck.catalog.laws.geometry import EuclideanGeometry, PowerGeometry
 from omdcheck.catalog.laws.interval import Array, exactly
 from omdcheck.catalog.laws.outcome import Band
 
@@ -43,7 +43,7 @@ def kl(vectors: list[Array], parameters: Parameters, accuracy: Accuracy) -> Band
 def euclidean_projection(vectors: list[Array], parameters: Parameters, accuracy: Accuracy) -> Band:
     """Only coordinates within 1 of the largest count, and their differences are exact. So an offset excuses nothing."""
     (y,) = vectors
-    geometry = Euclidean()
+    geometry = EuclideanGeometry()
     theta = np.minimum(y.max() - y, _OUT_OF_SUPPORT)
     error = accuracy.of_euclidean(len(y), 1 + min(abs(y.max()), ORDINARY_SIZE))
     return Band(
@@ -56,7 +56,7 @@ def euclidean_projection(vectors: list[Array], parameters: Parameters, accuracy:
 def tsallis_projection(vectors: list[Array], parameters: Parameters, accuracy: Accuracy) -> Band:
     """The Bregman projection of y is the distribution of y's own dual point."""
     (y,) = vectors
-    geometry = Power(parameters["q"])
+    geometry = PowerGeometry(parameters["q"])
     theta = geometry.dual(exactly(y[None]))
     # The exponent q − 1 is itself rounded, and ln y magnifies that.
     rounding = accuracy.rounding(abs(theta.low) * (1 + abs(np.log(y))))

@@ -111,7 +111,7 @@ class Geometry(ABC):
 
 
 @dataclass(frozen=True)
-class Power(Geometry):
+class PowerGeometry(Geometry):
     """The log-barrier at q = 0, the Tsallis entropies, and Shannon's entropy at q = 1. Their errors are relative."""
 
     def psi(self, reference: ModuleType = f64) -> Any:
@@ -170,7 +170,7 @@ class Power(Geometry):
 
 
 @dataclass(frozen=True)
-class Euclidean(Geometry):
+class EuclideanGeometry(Geometry):
     """ψ(x) = ‖x‖²/2. Its errors are absolute, since its coordinates reach 0."""
 
     q: float = 2
@@ -210,4 +210,4 @@ class Euclidean(Geometry):
         return eta / 2 * (centred**2).sum(axis=1, keepdims=True)
 
 
-ENTROPY = Power(1)
+ENTROPY = PowerGeometry(1)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omdcheck.catalog.laws.allowances import UNKNOWN
-from omdcheck.catalog.laws.evidence import Evidence
+from omdcheck.catalog.laws.evidence import TraceEvidence
 from omdcheck.catalog.laws.interval import Array, Interval
 from omdcheck.catalog.laws.law import Reading
 
@@ -40,7 +40,7 @@ class PerRound:
     """An inequality between each distribution and the next."""
 
     statement: str
-    sides: Callable[[Reading, Evidence], Sides]
+    sides: Callable[[Reading, TraceEvidence], Sides]
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class WholeRun:
     """An inequality between sums over the rounds."""
 
     statement: str
-    terms: Callable[[Reading, Evidence], Terms]
+    terms: Callable[[Reading, TraceEvidence], Terms]
 
 
-def descent_step(read: Reading, seen: Evidence) -> Sides:
+def descent_step(read: Reading, seen: TraceEvidence) -> Sides:
     """⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + stability. ψ(u) cancels, so it is left out of both divergences."""
     geometry = read.geometry
     before = geometry.potential(read.x.high[:-1]) + geometry.dual(read.x[:-1]).high
@@ -60,7 +60,7 @@ def descent_step(read: Reading, seen: Evidence) -> Sides:
     return _step(read, progress=np.where(has_underflowed, np.inf, before - after))
 
 
-def share_step(read: Reading, seen: Evidence) -> Sides:
+def share_step(read: Reading, seen: TraceEvidence) -> Sides:
     """Hedge's inequality, with a bound on Hedge's step v from the x⁺ = (1 − α)v + α/d that Fixed Share plays."""
     alpha = seen.parameters["alpha"]
     d = seen.parameters["d"]
@@ -78,7 +78,7 @@ def _step(read: Reading, progress: Array) -> Sides:
     return Sides(_regret(read.x, read.estimates)[:-1], progress / read.rate.low[:-1] + cost)
 
 
-def descent_run(read: Reading, seen: Evidence) -> Terms:
+def descent_run(read: Reading, seen: TraceEvidence) -> Terms:
     """Σ⟨g, x − u⟩ ≤ B(u; x₁)/η_T + Σ stability. With a schedule this is FTRL's bound."""
     geometry = read.geometry
     regret = _regret(read.x, read.estimates)
@@ -87,7 +87,7 @@ def descent_run(read: Reading, seen: Evidence) -> Terms:
     return Terms(geometry.against_comparators(regret), geometry.against_comparators(cost), budget)
 
 
-def share_run(read: Reading, seen: Evidence) -> Terms:
+def share_run(read: Reading, seen: TraceEvidence) -> Terms:
     """Hedge's bound, and −ln(1 − α + α/d)/η for each round in which the comparator stays."""
     alpha = seen.parameters["alpha"]
     d = seen.parameters["d"]
@@ -96,7 +96,7 @@ def share_run(read: Reading, seen: Evidence) -> Terms:
     return Terms(regret, cost, budget + (seen.t - 1) * staying)
 
 
-def optimistic_run(read: Reading, seen: Evidence) -> Terms:
+def optimistic_run(read: Reading, seen: TraceEvidence) -> Terms:
     """Σ⟨g, x − u⟩ ≤ ln d/η + (η/8) Σ range(gₜ − gₜ₋₁)²."""
     eta = read.rate.low
     hint_error = np.diff(seen.g.low, axis=0, prepend=0)
@@ -104,7 +104,7 @@ def optimistic_run(read: Reading, seen: Evidence) -> Terms:
     return Terms(_regret(read.x, seen.g), cost, math.log(seen.parameters["d"]) / eta)
 
 
-def adahedge_run(read: Reading, seen: Evidence) -> Terms:
+def adahedge_run(read: Reading, seen: TraceEvidence) -> Terms:
     """Σ⟨g, x − u⟩ ≤ 2√(V ln d) + S((4/3) ln d + 2), where V adds up the variances and S is the largest range."""
     g = seen.g.low
     log_d = math.log(seen.parameters["d"])
@@ -115,7 +115,7 @@ def adahedge_run(read: Reading, seen: Evidence) -> Terms:
     return Terms(_regret(read.x, seen.g), _allowed(read), budget)
 
 
-def exp3_gamma_run(read: Reading, seen: Evidence) -> Terms:
+def exp3_gamma_run(read: Reading, seen: TraceEvidence) -> Terms:
     """(1 − γ) Ĝⱼ − Σ r ≤ d ln d/γ + (e − 2)(γ/d) Σ Ĝᵢ, where r is the reward and Ĝ adds up its estimates."""
     gamma = seen.parameters["gamma"]
     d = seen.parameters["d"]
@@ -126,7 +126,7 @@ def exp3_gamma_run(read: Reading, seen: Evidence) -> Terms:
     return Terms(regret, cost, d * math.log(d) / gamma)
 
 
-def exp3_ix_run(read: Reading, seen: Evidence) -> Terms:
+def exp3_ix_run(read: Reading, seen: TraceEvidence) -> Terms:
     """Σ g_A − L̂ⱼ ≤ ln d/η_T + Σ (γ + ηₜ/2) ĝ_A."""
     eta = read.rate.low
     regret = seen.g.low - read.estimates.high
@@ -135,7 +135,7 @@ def exp3_ix_run(read: Reading, seen: Evidence) -> Terms:
     return Terms(regret, cost, math.log(seen.parameters["d"]) / eta)
 
 
-def tsallis_inf_run(read: Reading, seen: Evidence) -> Terms:
+def tsallis_inf_run(read: Reading, seen: TraceEvidence) -> Terms:
     """Σ⟨ĝ, x − u⟩ ≤ 4(√d − 1)/η_T + ΣΣ [(η/2) x^(3/2) ĝ² + (η²/2) x² max(−ĝ, 0)³], with Zimmert and Seldin's η.
 
     Its condition, ηĝ√x ≥ −1, holds for both estimators and any schedule: ĝ ≥ −1/(2x), and ĝ < 0 needs x ≥ η².

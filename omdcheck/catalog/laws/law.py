@@ -15,15 +15,15 @@ import numpy as np
 
 from omdcheck.catalog.laws.allowances import ACCURACY, UNKNOWN, Accuracy
 from omdcheck.catalog.laws.arrivals import Arrived, Waiting, arrived
-from omdcheck.catalog.laws.evidence import Evidence, Parameters, evidence
+from omdcheck.catalog.laws.evidence import Parameters, TraceEvidence, evidence
 from omdcheck.catalog.laws.geometry import Geometry
 from omdcheck.catalog.laws.interval import Array, Interval, exactly, stacked
 from omdcheck.catalog.laws.outcome import Band
 from omdcheck.catalog.laws.trace import Trace
 
-Estimator = Callable[[Array, Array, Array, Evidence], Array]
+Estimator = Callable[[Array, Array, Array, TraceEvidence], Array]
 """From the losses, the distributions and the rates, the estimates. It must be monotone in each of the first two."""
-Rate = Callable[[Evidence], Interval]
+Rate = Callable[[TraceEvidence], Interval]
 """The rate of each row, as a column."""
 
 
@@ -93,7 +93,7 @@ class Law:
     why_not_late: str | None = None
     """Why the law says nothing about losses that come late, as a sentence. None if it covers them."""
 
-    def read(self, seen: Evidence, start: State | None = None) -> Reading:
+    def read(self, seen: TraceEvidence, start: State | None = None) -> Reading:
         """Read a trace from `start`. Without one, it starts at round 1, or else from its own first distribution."""
         geometry = self.geometry(seen.parameters)
         mixing = self.mixing(seen.parameters)
@@ -143,7 +143,7 @@ class Law:
         last = State(totals[-1:], size[-1:], incoming.waiting)
         return Reading(geometry, rate, estimates, incoming.estimates, allowance, x, totals, bands, last)
 
-    def estimates(self, seen: Evidence, rate: Interval) -> Interval:
+    def estimates(self, seen: TraceEvidence, rate: Interval) -> Interval:
         """ĝ over every loss and probability that the subject may have used. Being monotone, it is extreme at an end."""
         x = self.geometry(seen.parameters).loosened(seen.x, seen.accuracy.solver, seen.accuracy)
         divisors = [np.maximum(end, 1 / UNKNOWN) for end in (x.low, x.high)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from omdcheck.catalog.laws import formulas
 from omdcheck.catalog.laws.allowances import UNKNOWN
-from omdcheck.catalog.laws.evidence import Evidence, Parameters
+from omdcheck.catalog.laws.evidence import Parameters, TraceEvidence
 from omdcheck.catalog.laws.interval import Array, Interval, exactly
 from omdcheck.catalog.laws.law import Rate
 from omdcheck.loading import UsageError
@@ -17,7 +17,7 @@ def fixed(eta: Callable[[Parameters], float]) -> Rate:
     return lambda seen: exactly(np.full_like(seen.t, eta(seen.parameters)))
 
 
-def scheduled(seen: Evidence) -> Interval:
+def scheduled(seen: TraceEvidence) -> Interval:
     return exactly(evaluate(seen.parameters["schedule"], seen.t, seen.parameters["d"]))
 
 
@@ -39,7 +39,7 @@ _BELOW_UNDERFLOW = 1.05
 result is under any probability that counts, and is still a normal float64: 1e-292 becomes 3e-307."""
 
 
-def adaptive(seen: Evidence) -> Interval:
+def adaptive(seen: TraceEvidence) -> Interval:
     """AdaHedge's η = ln d/Δ, where Δ adds up the mixability gaps ⟨x, g⟩ + ln⟨x, exp(−ηg)⟩/η of the subject's own x.
 
     A gap rises with the rate. So the upper bound on Δ, which gives the slowest rate, gives the least next gap.

@@ -352,6 +352,5 @@ QUIET = Scenario("change.quiet", _quiet)
 
 def compared_runs(shape: Shape) -> tuple[Scenario, ...]:
     """Short ones come first, as they are the plainest."""
-    of_bandit = (ONE_DRAW, UNLIKELY_ARMS) if shape.feedback == "bandit" else ()
-    long_runs = LONG_FAST_RUN, REVERSAL, QUIET, MANY_ARMS_RUN
-    return *ordinary_runs(shape), OWN_DEFAULTS, LEADERS, *of_bandit, *long_runs
+    runs = *ordinary_runs(shape), OWN_DEFAULTS, LEADERS, LONG_FAST_RUN, REVERSAL, QUIET, MANY_ARMS_RUN
+    return (*runs, UNLIKELY_ARMS, ONE_DRAW) if shape.feedback == "bandit" else runs

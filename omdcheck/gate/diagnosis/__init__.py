@@ -9,14 +9,13 @@ It works on traces and plain values, so the gate and the audit share it. docs/co
 - `consequences`: what a small error goes on to do, and whether a looser accuracy would allow it.
 """
 
-from omdcheck.gate.diagnosis.cause import Cause
 from omdcheck.gate.diagnosis.consequences import Consequence, looser_accuracy, what_follows
 from omdcheck.gate.diagnosis.float_range import of_range
 from omdcheck.gate.diagnosis.functions import FunctionCall, of_function
 from omdcheck.gate.diagnosis.other_kinds import which_kind
 from omdcheck.gate.diagnosis.sampler import of_counts, of_draws, of_propensity, of_sampler
 from omdcheck.gate.diagnosis.update import of_update
-from omdcheck.gate.diagnosis.window import ENOUGH, WINDOW
+from omdcheck.gate.diagnosis.window import ENOUGH, WINDOW, Cause
 
 __all__ = [
     "ENOUGH",

@@ -15,8 +15,7 @@ from omdcheck.catalog.laws.evidence import Parameters
 from omdcheck.catalog.laws.interval import Array, Interval, exactly
 from omdcheck.catalog.laws.outcome import Violation
 from omdcheck.catalog.laws.trace import Trace
-from omdcheck.gate.diagnosis.cause import Cause
-from omdcheck.gate.diagnosis.window import ENOUGH, WINDOW, Suspect, Window
+from omdcheck.gate.diagnosis.window import ENOUGH, WINDOW, Cause, Suspect, Window
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import numpy as np
 
 from omdcheck import f64
 from omdcheck.catalog import FunctionKind
+from omdcheck.catalog.functions import normalised
 from omdcheck.catalog.laws.allowances import Accuracy
 from omdcheck.catalog.laws.evidence import Parameters
 from omdcheck.catalog.laws.functions import ORDINARY_SIZE
 from omdcheck.catalog.laws.interval import Array
-from omdcheck.catalog.vectors import normalised
-from omdcheck.gate.diagnosis.cause import Cause
+from omdcheck.gate.diagnosis.window import Cause
 
 _LARGE_OFFSET = 100 * ORDINARY_SIZE
 """An offset that costs two digits more than any ordinary input does."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omdcheck.catalog.laws.allowances import UNKNOWN
-from omdcheck.catalog.laws.evidence import Evidence
+from omdcheck.catalog.laws.evidence import TraceEvidence
 from omdcheck.catalog.laws.interval import Array, Interval, exactly
 from omdcheck.catalog.laws.law import Law, Reading, mixed, unmixed
 from omdcheck.catalog.laws.trace import Indices, Trace, ever_arrives
@@ -28,7 +28,7 @@ class _WithEstimates(Law):
 
     given: Interval = field(kw_only=True)
 
-    def estimates(self, seen: Evidence, rate: Interval) -> Interval:
+    def estimates(self, seen: TraceEvidence, rate: Interval) -> Interval:
         return self.given
 
 
@@ -80,7 +80,7 @@ def divides_at_arrival(window: Window, right: Suspect, first_wrong: int) -> Susp
 class _LateDivider:
     """Plays that learner in float64. A loss is known by the row in which it was drawn."""
 
-    def __init__(self, trace: Trace, law: Law, seen: Evidence, reading: Reading) -> None:
+    def __init__(self, trace: Trace, law: Law, seen: TraceEvidence, reading: Reading) -> None:
         assert trace.arms is not None
         self.arms = trace.arms
         self._trace = trace

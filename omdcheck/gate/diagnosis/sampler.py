@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from omdcheck.catalog.laws.allowances import ACCURACY, FALSE_ALARM
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.catalog.laws.trace import Indices
-from omdcheck.gate.diagnosis.cause import Cause
-from omdcheck.gate.diagnosis.window import ENOUGH
+from omdcheck.gate.diagnosis.window import ENOUGH, Cause
 
 _MANY_ARMS = 50
 """With fewer arms than this in reach, drawing under half of them says little about the random number."""

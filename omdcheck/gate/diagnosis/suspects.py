@@ -9,8 +9,8 @@ import numpy as np
 
 from omdcheck.catalog import LEARNERS, LearnerKind, Parameter
 from omdcheck.catalog.laws import estimators
-from omdcheck.catalog.laws.evidence import Evidence
-from omdcheck.catalog.laws.geometry import Euclidean, Geometry, Power
+from omdcheck.catalog.laws.evidence import TraceEvidence
+from omdcheck.catalog.laws.geometry import EuclideanGeometry, Geometry, PowerGeometry
 from omdcheck.catalog.laws.interval import Array, Interval, exactly
 from omdcheck.catalog.laws.law import Estimator
 from omdcheck.gate.diagnosis.window import Family, Suspect
@@ -33,7 +33,7 @@ def of_importance_weights(right: Suspect) -> Iterator[Suspect]:
     d = right.parameters["d"]
     mixing = right.law.mixing(right.parameters)
 
-    def multiplied(g: Array, x: Array, rate: Array, seen: Evidence) -> Array:
+    def multiplied(g: Array, x: Array, rate: Array, seen: TraceEvidence) -> Array:
         return seen.drawn * g * x
 
     def before_mixing(x: Array) -> Array:
@@ -141,7 +141,7 @@ def _with_estimates(right: Suspect, text: str, change: Change) -> Suspect:
 
 
 def _with_clock(right: Suspect, text: str, change: Change) -> Suspect:
-    def rate(seen: Evidence) -> Interval:
+    def rate(seen: TraceEvidence) -> Interval:
         return right.law.rate(replace(seen, t=change(seen.t)))
 
     return replace(right, text=text, law=replace(right.law, rate=rate))
@@ -177,10 +177,10 @@ def _divided_by_the_sum(geometry: Geometry, theta: Interval) -> Interval:
 
 
 @dataclass(frozen=True)
-class _DividedPower(Power):
+class _DividedPower(PowerGeometry):
     primal = _divided_by_the_sum
 
 
 @dataclass(frozen=True)
-class _DividedEuclidean(Euclidean):
+class _DividedEuclidean(EuclideanGeometry):
     primal = _divided_by_the_sum

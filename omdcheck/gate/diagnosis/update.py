@@ -10,8 +10,7 @@ from omdcheck.catalog.laws.allowances import Accuracy
 from omdcheck.catalog.laws.evidence import Parameters
 from omdcheck.catalog.laws.trace import Trace
 from omdcheck.gate.diagnosis import late, other_kinds, suspects, symptoms
-from omdcheck.gate.diagnosis.cause import Cause
-from omdcheck.gate.diagnosis.window import ENOUGH, WINDOW, Suspect, Window
+from omdcheck.gate.diagnosis.window import ENOUGH, WINDOW, Cause, Suspect, Window
 from omdcheck.gate.judge.judge import Judge
 
 MOST_DELAYED_CELLS = 200_000

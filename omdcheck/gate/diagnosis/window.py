@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omdcheck.catalog.laws.allowances import Accuracy
-from omdcheck.catalog.laws.evidence import Evidence, Parameters, evidence, recorded
+from omdcheck.catalog.laws.evidence import Parameters, TraceEvidence, evidence, recorded
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.catalog.laws.law import Law, Reading
 from omdcheck.catalog.laws.outcome import Band
@@ -33,6 +33,18 @@ _NEGLIGIBLE = 1e-12
 """Probabilities under this carry no weight in a fit, so that one that underflowed cannot lead it."""
 _VAGUE = 0.5
 """A band that is wider than this, out of all the probabilities from 0 to 1, explains nothing."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What a diagnosis returns."""
+
+    text: str
+    """A clause that can follow "Likely cause:"."""
+    of_range: bool = False
+    """Whether the formula is right, and a number left the range of its type."""
+    is_of_timing: bool = False
+    """Whether each loss is taken in rightly, but not at the time that the trace gives."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,7 @@ class Window:
     lead_in: int = 0
     """Rows at the start that only supply late losses. After these, each row is held to the step band alone."""
 
-    def evidence(self, suspect: Suspect) -> Evidence:
+    def evidence(self, suspect: Suspect) -> TraceEvidence:
         return evidence(suspect.retimed(self.trace), suspect.parameters, self.accuracy, self.first_round)
 
     def read(self, suspect: Suspect) -> Reading:

@@ -1,38 +1,18 @@
 """Holds a trace against a learner's law and guarantees. It can take a long trace in parts."""
 
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
+from omdcheck.catalog import LearnerKind
 from omdcheck.catalog.laws.allowances import ACCURACY, Accuracy
-from omdcheck.catalog.laws.evidence import Evidence, Parameters, evidence, recorded
-from omdcheck.catalog.laws.guarantees import PerRound, WholeRun
+from omdcheck.catalog.laws.evidence import Parameters, TraceEvidence, evidence, recorded
 from omdcheck.catalog.laws.interval import Array, Interval
-from omdcheck.catalog.laws.law import Law, Reading, State
+from omdcheck.catalog.laws.law import Reading, State
 from omdcheck.catalog.laws.outcome import Outcome, at_most, within
 from omdcheck.catalog.laws.trace import Trace
 
 NO_LATE_GUARANTEE = "The inequality needs each loss before the next draw, and none is known for losses that come late."
-
-
-class Specification(Protocol):
-    """What the judge needs to know about a learner. A `catalog.LearnerKind` is one."""
-
-    @property
-    def law(self) -> Law: ...
-
-    @property
-    def per_round(self) -> PerRound | None: ...
-
-    @property
-    def whole_run(self) -> WholeRun: ...
-
-    def for_settings(self, given: Parameters) -> "Specification":
-        """The form of the learner that these settings select."""
-
-    def checked(self, given: Parameters) -> Parameters:
-        """The parameters, with their defaults. It raises if one is missing or out of range."""
 
 
 class Judge:
@@ -45,7 +25,7 @@ class Judge:
 
     def __init__(
         self,
-        learner: Specification,
+        learner: LearnerKind,
         parameters: Parameters,
         accuracy: Accuracy = ACCURACY["float64"],
         first_round: int = 1,
@@ -116,13 +96,13 @@ class Judge:
         self._last_t = int(seen.t[-1, 0])
         return allowed
 
-    def _judge_each_round(self, reading: Reading, seen: Evidence, repeated: int) -> None:
+    def _judge_each_round(self, reading: Reading, seen: TraceEvidence, repeated: int) -> None:
         """A violation is placed in the later of its two rows, where it shows."""
         if self.learner.per_round and len(seen.t) > 1:
             lhs, rhs = self.learner.per_round.sides(reading, seen)
             self.per_round += at_most(lhs, rhs, offset=self._rows - repeated + 1)
 
-    def _judge_whole_run(self, reading: Reading, seen: Evidence, repeated: int) -> None:
+    def _judge_whole_run(self, reading: Reading, seen: TraceEvidence, repeated: int) -> None:
         if not self._is_whole_run:
             return
         regret, cost, budget = np.broadcast_arrays(*self.learner.whole_run.terms(reading, seen))

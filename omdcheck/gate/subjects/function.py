@@ -38,9 +38,8 @@ class FunctionShape(Shape):
 
     @property
     def adapter(self) -> str:
-        if self.kind:
-            return self.kind.shape
-        return "def NAME(y, **parameters): ...  # each is given with --set NAME=VALUE, or has a default"
+        result = {None: "a number or a vector", (): "a number"}.get(self.result_shape(2), "d numbers")
+        return f"def NAME({', '.join([*self.vectors, *self.parameter_names])}): ...  # returns {result}"
 
     def call(self, vectors: list[Array], parameters: Parameters) -> Arguments:
         if self.kind:

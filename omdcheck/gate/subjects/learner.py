@@ -35,11 +35,10 @@ class LearnerShape(Shape):
 
     @property
     def adapter(self) -> str:
-        if self.kind:
-            return self.kind.shape
+        names = ["d", *self.parameter_names, *(["estimator"] if self.kind and self.kind.constants else [])]
         return (
             "class NAME:\n"
-            "    def __init__(self, d, **parameters): ...  # each is given with --set NAME=VALUE, or has a default\n"
+            f"    def __init__(self, {', '.join(names)}): ...\n"
             f"    def {self.query.name.lower()}(self): ...  # returns d numbers\n"
             f"    def update(self, {self.update_parameters}): ..."
         )

@@ -48,6 +48,11 @@ class Shape(ABC):
         """What `--as` calls it."""
 
     @property
+    def parameter_names(self) -> list[str]:
+        """As they are written in an adapter."""
+        return [parameter.name for parameter in self.kind.parameters] if self.kind else ["**parameters"]
+
+    @property
     @abstractmethod
     def returns_distribution(self) -> bool: ...
 
@@ -199,8 +204,7 @@ class Driver(ABC):
         accepted = signature(self.subject)
         if accepted is None:
             return ()
-        kind = self.shape.kind
-        names = [parameter.name for parameter in kind.parameters] if kind else list(keywords(parameters))
+        names = self.shape.parameter_names if self.shape.kind else list(keywords(parameters))
         left_out: tuple[str, ...] = ()
         for name in reversed(names):
             positional, named = call({key: value for key, value in parameters.items() if key not in (name, *left_out)})
@@ -226,6 +230,8 @@ class Driver(ABC):
         given = "1 argument" if len(positional) == 1 else f"{len(positional)} arguments"
         if named:
             given += " and " + ", ".join(f"{keyword}=" for keyword in named)
+        if self.shape.kind is None:
+            outline += "\n\nEach parameter is given with --set NAME=VALUE, or has a default."
         raise WrongCall(
             f"{name} cannot be called with {given}: {error}.",
             f"Code of kind {self.shape.name} has this shape:\n\n{outline}",
