@@ -7,6 +7,7 @@ import pytest
 
 from omdcheck.gate import check
 from omdcheck.loading import UsageError
+from tests.change import repository
 from tests.change.algorithms import ALGORITHMS, PROGRAM
 from tests.programs import need
 
@@ -192,3 +193,31 @@ def test_an_oracle_that_cannot_be_used_exits_with_2(arguments, message, omdcheck
     result = omdcheck(f"gate mine.py:Hedge --as experts {arguments}")
     assert result.exit_code == 2
     assert message in result.text
+
+
+LISTED = """
+[tool.omdcheck]
+d = 2
+rounds = 5
+checks = ["change", "validity.sum"]
+subjects = [
+    { source = "mine.py:Hedge", as = "experts" },
+    { source = "new.py:Hedge", as = "experts", name = "new" },
+    { source = "mine.py:Renamed", as = "experts" },
+    { source = "mine.py:Faster", as = "experts", boost = 2 },
+]
+"""
+
+
+def test_a_subject_that_is_new_renamed_or_called_differently_has_changed(folder, omdcheck):
+    repository.create(folder, {})
+    today = "Renamed = Hedge\ndef Faster(d, boost): return Hedge(d, 0.1 * boost)"
+    repository.write(folder, {"mine.py": MINE + today, "new.py": MINE, "pyproject.toml": LISTED})
+    result = omdcheck("gate --against git:main --allow-change --strict")
+    assert result.exit_code == 0, result.output
+    compared = [check["verdict"] for id, check in result.checks.items() if id.endswith("change.behaviour")]
+    assert compared == ["holds", "changed", "changed", "changed"]
+    assert "called differently" in result.checks["Faster.change.behaviour"]["message"]
+    assert omdcheck("gate new.py:Hedge --against git:main").exit_code == 1
+    assert omdcheck("gate new.py:Hedge --against git:main --keep new.py").exit_code == 0
+    assert omdcheck("gate new.py:Hedge --against git:main --keep none.py").exit_code == 2

@@ -10,5 +10,6 @@ Read it in this order, starting in `catalog.laws`:
 - `guarantees`: the regret inequalities.
 - `judge`: finds the first row that breaks any of these, and gives an `outcome` for each.
 
-`functions` has the laws of a divergence and two projections, and `sampling` tests draws against probabilities.
+`functions` has the laws of a divergence and two projections, and `sampling` tests draws against probabilities. The
+`oracle` modules hold a trace or a result against other code, in place of a law.
 """

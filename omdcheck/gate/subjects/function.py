@@ -38,7 +38,8 @@ class FunctionShape(Shape):
 
     @property
     def adapter(self) -> str:
-        result = {None: "a number or a vector", (): "a number"}.get(self.result_shape(2), "d numbers")
+        shape = self.result_shape(2)
+        result = "a number or a vector" if shape is None else "d numbers" if shape else "a number"
         return f"def NAME({', '.join([*self.vectors, *self.parameter_names])}): ...  # returns {result}"
 
     def call(self, vectors: list[Array], parameters: Parameters) -> Arguments:
