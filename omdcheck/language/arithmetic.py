@@ -10,7 +10,7 @@ from omdcheck import f64
 from omdcheck.language import indexing, python, reference
 from omdcheck.language.backend import Backend, Data
 from omdcheck.language.constants import Unsupported
-from omdcheck.language.reference import FeasibleSet, Psi
+from omdcheck.language.reference import ClaimedSet, Psi
 from omdcheck.language.supported import conditions, creation, linalg, reductions, ufuncs
 from omdcheck.language.value import Value, apply, lift
 
@@ -108,14 +108,14 @@ class Arithmetic:
         found = backend.root(lambda t: used(f(Value(backend, t))), [used(point) for point in points])
         return Value(backend, backend.result(found))
 
-    def Simplex(self, floor: object = 0, cap: object = 1) -> FeasibleSet:
-        return FeasibleSet(kind="Simplex", floor=lift(self.backend, floor), cap=lift(self.backend, cap))
+    def Simplex(self, floor: object = 0, cap: object = 1) -> ClaimedSet:
+        return ClaimedSet(kind="Simplex", floor=lift(self.backend, floor), cap=lift(self.backend, cap))
 
-    def Box(self, low: object = -np.inf, high: object = np.inf) -> FeasibleSet:
-        return FeasibleSet(kind="Box", low=+lift(self.backend, low), high=+lift(self.backend, high))
+    def Box(self, low: object = -np.inf, high: object = np.inf) -> ClaimedSet:
+        return ClaimedSet(kind="Box", low=+lift(self.backend, low), high=+lift(self.backend, high))
 
-    def Ball(self, radius: object = 1, norm: int = 2) -> FeasibleSet:
-        return FeasibleSet(kind="Ball", radius=lift(self.backend, radius), norm=norm)
+    def Ball(self, radius: object = 1, norm: int = 2) -> ClaimedSet:
+        return ClaimedSet(kind="Ball", radius=lift(self.backend, radius), norm=norm)
 
     def NegativeEntropy(self) -> Psi:
         return Psi(self.backend, self.backend.reference.NegativeEntropy(), "NegativeEntropy")
@@ -141,10 +141,10 @@ class Arithmetic:
         g, eta = self._one_rate(g, eta)
         return reference.call(self.backend, "mirror_step", psi, [x, g], eta)
 
-    def project(self, psi: object, y: object, onto: FeasibleSet | None = None) -> Value:
+    def project(self, psi: object, y: object, onto: ClaimedSet | None = None) -> Value:
         return reference.call(self.backend, "project", psi, [y], onto or self.Simplex())
 
-    def omd_step(self, psi: object, x: object, g: object, eta: object, onto: FeasibleSet | None = None) -> Value:
+    def omd_step(self, psi: object, x: object, g: object, eta: object, onto: ClaimedSet | None = None) -> Value:
         g, eta = self._one_rate(g, eta)
         return reference.call(self.backend, "omd_step", psi, [x, g], eta, onto or self.Simplex())
 

@@ -33,7 +33,7 @@ Outcome = Literal["mismatch", "false", "undecided", "tie", "true", "outside"]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class DecidedStatement:
     """One statement of a claim, at its closest coordinate."""
 
     label: str
@@ -56,7 +56,7 @@ class Comparison:
 class Decision:
     case: Inputs
     outcome: Outcome
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[DecidedStatement, ...] = ()
     reason: str = ""
     traceback: str = ""
     bits: int = 0
@@ -77,6 +77,9 @@ class Decision:
     @property
     def is_decided(self) -> bool:
         return self.outcome in ("true", "tie", "false")
+
+
+Comparison = DecidedStatement
 
 
 def decide(claim: Definition, case: Inputs, most_cost: float = math.inf) -> Decision:
@@ -213,12 +216,12 @@ def _outcome(balls: Balls, truths: set[Truth]) -> Outcome:
     return "undecided" if "wide" in truths else "tie" if "tie" in truths else "true"
 
 
-def _closest(balls: Balls, label: str, statement: Statement) -> Comparison:
+def _closest(balls: Balls, label: str, statement: Statement) -> DecidedStatement:
     comparisons = [_compared(balls, label, statement, i) for i in range(statement.lhs.size)]
     return min(comparisons, key=lambda each: (each.truth != "false", each.truth != "wide", each.relative))
 
 
-def _compared(balls: Balls, label: str, statement: Statement, i: int) -> Comparison:
+def _compared(balls: Balls, label: str, statement: Statement, i: int) -> DecidedStatement:
     lhs, rhs = statement.lhs.flat[i], statement.rhs.flat[i]
     slack = arb(0) if lhs == rhs else rhs - lhs  # ∞ = ∞
     truth: Truth = "tie" if balls.is_tie(slack) else "wide"
@@ -230,4 +233,4 @@ def _compared(balls: Balls, label: str, statement: Statement, i: int) -> Compari
         size = float(abs(slack.mid()) / (abs(lhs.mid()) + abs(rhs.mid()))) if slack.is_finite() else 1
         size = min(max(size, 1e-300), 1)  # It must keep its sign as a float.
         relative = size if truth == "true" else -size
-    return Comparison(label, statement, i if statement.lhs.size > 1 else None, truth, lhs, rhs, slack, relative)
+    return DecidedStatement(label, statement, i if statement.lhs.size > 1 else None, truth, lhs, rhs, slack, relative)

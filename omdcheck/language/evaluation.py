@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from omdcheck.inputs import DomainError
-from omdcheck.language.deciding import Comparison, decide
+from omdcheck.language.deciding import DecidedStatement, decide
 from omdcheck.language.definition import Definition, Inputs
 from omdcheck.loading import UsageError
 
@@ -84,7 +84,7 @@ def evaluate(claim: Definition, point: dict[str, Any]) -> Evaluation:
     return Evaluation({each.label: _sides(each) for each in decision.comparisons}, claim.contains(case))
 
 
-def _sides(comparison: Comparison) -> EvaluatedStatement:
+def _sides(comparison: DecidedStatement) -> EvaluatedStatement:
     statement = comparison.statement
     lhs, rhs = (side[..., 0].astype(float) for side in (statement.lhs, statement.rhs))
     holds = comparison.truth != "false"

@@ -188,7 +188,10 @@ def _cached_for_one_run(reading: ExactReading, cached: Any) -> Callable[..., Any
         reading.caches[cached] = cache(callee(cached.__wrapped__))
 
     def call(*args: object, **kwargs: object) -> Any:
-        return reading.caches[cached](*args, **kwargs) if args or kwargs else Context().run(cached)
+        if not (args or kwargs):
+            return Context().run(cached)
+        is_key = not any(hasattr(type(each), "ndim") for each in (*args, *kwargs.values()))  # unlike our numbers
+        return (reading.caches[cached] if is_key else reading.caches[cached].__wrapped__)(*args, **kwargs)
 
     return call
 

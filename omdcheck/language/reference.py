@@ -46,7 +46,7 @@ def made(backend: Backend, name: str, *args: object, **kwargs: object) -> Any:
         return getattr(backend.reference, name)(*natives, **named)
 
 
-class FeasibleSet(SimpleNamespace):
+class ClaimedSet(SimpleNamespace):
     """Its attributes are the arguments of the reference's set of this `kind`, such as `floor` and `cap`."""
 
     kind: str
@@ -135,6 +135,9 @@ class Learner:
     __copy__ = copy
 
 
+FeasibleSet = ClaimedSet
+
+
 @lru_cache
 def _feedback_names(update: Any) -> list[str]:
     return list(signature(update).parameters)[1:]
@@ -164,7 +167,7 @@ def native(backend: Backend, argument: Any, for_each_lane: bool = False) -> Any:
         return argument.native
     if isinstance(argument, Regularizer):
         return argument if backend.reference is f64 else accuracy.twin(argument)
-    if isinstance(argument, FeasibleSet):
+    if isinstance(argument, ClaimedSet):
         return made(backend, argument.kind, **{name: end for name, end in vars(argument).items() if name != "kind"})
     if isinstance(argument, int) and not isinstance(argument, bool):
         return int(argument)

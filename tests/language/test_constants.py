@@ -55,6 +55,7 @@ JUST_OVER_ONE = [
     ("def f(x): return x + 1e-25", "functools.reduce(lambda a, _: f(a), [1, 0])"),
     ("def f(a, b): return a + b * 1e-25", "functools.reduce(f, [1, 1])"),
     ("@functools.cache\ndef f(k): return k + 1e-25", "f(1)"),
+    ("@functools.cache\ndef f(k): return k + 1e-25", "f(t)"),
     ("MEMO = {}\ndef f(k): return MEMO.setdefault(k, math.sqrt(k) + 1e-25)", "f(1)"),
     ("@dataclass\nclass K:\n    c: float = 1 + TINY", "K().c"),
     ("@dataclass\nclass K:\n    c: float\nk = K(c=1 + TINY)", "k.c"),

@@ -11,7 +11,7 @@ from omdcheck.language.value import Value
 from omdcheck.verify import witness
 from omdcheck.verify.settings import SETTINGS
 
-BRIEF = replace(SETTINGS["quick"], examples=10, work=3e4)
+BRIEF = replace(SETTINGS["quick"], examples=10, work=3e4, reach={})
 SIGNED = domains.vector(-1, 1)
 
 
@@ -86,7 +86,8 @@ def test_the_witness_alone_prevents_a_wrong_proof(false, broken_operators, attem
 
 def test_the_witness_alone_prevents_a_wrong_counterexample(broken_operators):
     assert not true_shrinking_by_half(w=[1, 0])
-    assert "On plain NumPy, the left side" in witness.objection(true_shrinking_by_half)
+    finding = check(true_shrinking_by_half, 0, BRIEF)
+    assert finding.verdict == "undecided" and "On plain NumPy, the left side" in finding.message
 
 
 def test_a_report_shows_the_input_as_it_was_given():

@@ -22,7 +22,7 @@ from omdcheck.verify import witness
 from omdcheck.verify.discovery import claims_in
 from omdcheck.verify.settings import SETTINGS
 
-BRIEF = replace(SETTINGS["quick"], examples=10, work=3e4)
+BRIEF = replace(SETTINGS["quick"], examples=10, work=3e4, reach={})
 EVERYDAY = {each.id: each for each in claims_in(str(Path(__file__).with_name("everyday_claims.py")))}
 LOSS, UNIT = domains.vector(0, 1), domains.scalar(0, 1)
 
