@@ -11,11 +11,16 @@ from omdcheck.language import indexing, python, reference
 from omdcheck.language.backend import Backend, Data
 from omdcheck.language.constants import Unsupported
 from omdcheck.language.reference import ClaimedSet, Psi
+from omdcheck.language.runs import Runs, conditions_in
+from omdcheck.language.statement import Statement
 from omdcheck.language.supported import conditions, creation, linalg, reductions, ufuncs
 from omdcheck.language.value import Value, apply, lift
 
+DRAW_SUM_ERROR = 1e-6
+"""In float64 a distribution may be this far from one. The balls, which decide, allow nothing."""
 
-class Arithmetic:
+
+class Arithmetic(Runs):
     """The reference's names, and the functions below. `sum`, `max` and `min` run over the first axis."""
 
     def __init__(self, backend: Backend) -> None:
@@ -107,6 +112,22 @@ class Arithmetic:
 
         found = backend.root(lambda t: used(f(Value(backend, t))), [used(point) for point in points])
         return Value(backend, backend.result(found))
+
+    def as_reals(self, part: Any) -> Value:
+        return Value(self.backend, lift(self.backend, part).reals.copy())
+
+    def as_statements(self, given: Callable[[], object]) -> list[Statement]:
+        """An equation or a ≤ keeps its sides, so that a tie need not be decided. Any other condition is 0 or 1."""
+        self.backend.keeps_sides = True
+        stated = list(conditions_in(given()))
+        self.backend.keeps_sides = False
+        return [conditions.as_statement(self.backend, condition) for condition in stated]
+
+    def is_distribution(self, x: Value) -> bool:
+        """Unless it certainly is none."""
+        allowed = 0 if x.data.dtype == object else DRAW_SUM_ERROR
+        is_off = (abs(self.backend.defined((x.sum() - 1).data)) > allowed) | (x.data < -allowed).any(0)
+        return not self.backend.path.choose(is_off.astype(bool))
 
     def Simplex(self, floor: object = 0, cap: object = 1) -> ClaimedSet:
         return ClaimedSet(kind="Simplex", floor=lift(self.backend, floor), cap=lift(self.backend, cap))

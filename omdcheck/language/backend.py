@@ -66,6 +66,8 @@ class Backend(ABC):
         self.most_seconds = timing.MOST_SECONDS
         self.is_in_formula = False
         """Whether it runs the formula of a regularizer. There x/0 is ±∞, where in a claim it is outside the domain."""
+        self.keeps_sides = False
+        """Whether a comparison is left undecided until it is needed, as the conditions that a run keeps are."""
         self.assumes_equations = False
         """Whether a precondition `lhs == rhs` is taken as met, by a search that solves it."""
         self.equations: list[tuple[Data, Data]] = []

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from omdcheck.finding import first_paragraph
-from omdcheck.language.definition import DEFAULT_RANGES, Definition, Inputs, Statement, Statements, eq, leq
+from omdcheck.language.definition import DEFAULT_RANGES, Definition, Inputs
 from omdcheck.language.domain import Domain, FeasibleSets, Options
 from omdcheck.language.evaluation import Evaluation, evaluate
+from omdcheck.language.statement import Statement, Statements, eq, leq
 from omdcheck.loading import UsageError, signature
 
 __all__ = ["Claim", "Inputs", "Statement", "Statements", "claim", "eq", "expect_refuted", "home_of", "leq"]

@@ -12,10 +12,11 @@ from omdcheck.inputs import ConvergenceError, DomainError
 from omdcheck.language import equations
 from omdcheck.language.backend import TooCostly, TooLarge
 from omdcheck.language.constants import DOUBT, WIDE_DOUBT, Unsupported
-from omdcheck.language.definition import Definition, Inputs, Statement
+from omdcheck.language.definition import Definition, Inputs
 from omdcheck.language.floats import CheckedFloats
 from omdcheck.language.precise import ClaimHasNoValue, Precise
 from omdcheck.language.reference import RefusedParameter
+from omdcheck.language.statement import Statement
 from omdcheck.loading import UsageError, users_place, users_traceback
 from omdcheck.mp.balls import TIE_BITS, Balls, TooWide, working_at
 

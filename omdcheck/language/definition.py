@@ -2,10 +2,9 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from omdcheck.language import python, recompiling
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.backend import Backend, TooLarge
 from omdcheck.language.domain import Domain, Range, Reals, Sizes
+from omdcheck.language.statement import Statement, by_label
 from omdcheck.language.timing import time_limit
 from omdcheck.language.value import Value, pair
 from omdcheck.loading import UsageError, portable
@@ -25,36 +25,6 @@ Inputs = dict[str, Any]
 DEFAULT_RANGES: dict[str, Range] = {"d": (2, None), "T": (1, None), "n": (2, 6)}
 LARGEST = {"d": 10_000, "T": 1_000, "n": 1_000}
 """The limit of each size. In ball arithmetic, one case of such a size takes seconds."""
-
-
-@dataclass(frozen=True, eq=False)
-class Statement:
-    relation: str
-    lhs: Any
-    rhs: Any
-
-    def __bool__(self) -> bool:
-        raise TypeError("leq and eq are decided after the claim returns. To state several, return a list of them.")
-
-
-Statements = Statement | list[Statement] | dict[str, Statement]
-
-
-def leq(lhs: Any, rhs: Any) -> Statement:
-    """lhs ≤ rhs, for scalars, or for arrays coordinate by coordinate."""
-    return Statement("≤", _as_it_is_now(lhs), _as_it_is_now(rhs))
-
-
-def eq(lhs: Any, rhs: Any) -> Statement:
-    """lhs = rhs, for scalars, or for arrays coordinate by coordinate."""
-    return Statement("=", _as_it_is_now(lhs), _as_it_is_now(rhs))
-
-
-def _as_it_is_now(side: Any) -> Any:
-    """A later assignment to an array or a list must not change what was stated."""
-    if isinstance(side, list):
-        return [_as_it_is_now(item) for item in side]
-    return copy(side) if hasattr(type(side), "ndim") else side
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,7 +110,9 @@ class Definition:
                     f"{self.place}: the claim {self.id} returns {returned}. "
                     "Return leq(lhs, rhs) or eq(lhs, rhs), or a list of them, so that both sides can be measured."
                 )
-        return parts
+        for label in parts.keys() & m.statements_of_runs.keys():
+            raise UsageError(f"{self.place}: a run of {self.id} has the label {label!r} too. Choose another.")
+        return parts | m.statements_of_runs
 
     def run(self, backend: Backend, batch: Inputs) -> dict[str, Statement]:
         """Its statements by label, with both sides as arrays whose last axis runs over the lanes."""
@@ -161,14 +133,5 @@ class Definition:
 
 
 def _with_arrays(backend: Backend, part: Statement) -> Statement:
-    sides = (backend.defined(side.reals) for side in pair(backend, part.lhs, part.rhs))
-    return Statement(part.relation, *np.broadcast_arrays(*sides))
-
-
-def by_label(result: Any) -> dict[str, Any]:
-    """What a claim's function returns, as its statements."""
-    if isinstance(result, dict):
-        return {str(label): part for label, part in result.items()}
-    if isinstance(result, list | tuple | Iterator):
-        return {f"part {i}": part for i, part in enumerate(result, 1)}
-    return {"": result}
+    lhs, rhs = np.broadcast_arrays(*(backend.defined(side.reals) for side in pair(backend, part.lhs, part.rhs)))
+    return replace(part, lhs=lhs, rhs=rhs)

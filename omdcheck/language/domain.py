@@ -182,9 +182,6 @@ class Reals(Domain):
         return x.tolist()
 
 
-Box = Reals
-
-
 @dataclass(frozen=True, kw_only=True)
 class Points(Reals):
     """Points of the simplex. A value is weights, which are divided by their sum in the arithmetic at hand."""

@@ -10,10 +10,11 @@ from omdcheck.claims import FOUR_PROPERTIES, SECTIONS
 from omdcheck.finding import Case, Finding, Listing, Table, Verdict, first_paragraph
 from omdcheck.language.claim import Claim
 from omdcheck.language.deciding import Comparison, Decision
-from omdcheck.language.definition import Inputs, Statement
+from omdcheck.language.definition import Inputs
 from omdcheck.language.domain import Sizes
 from omdcheck.language.floats import Floats
 from omdcheck.language.sampled import Sampled
+from omdcheck.language.statement import Statement
 from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError, portable, users_place
 from omdcheck.mp.balls import TIE_BITS
@@ -254,7 +255,7 @@ def least_slack(decision: Decision) -> float:
 
 
 def _name(comparison: Comparison) -> str:
-    coordinate = "" if comparison.coordinate is None else f"coordinate {comparison.coordinate}"
+    coordinate = comparison.statement.place(comparison.coordinate or 0)
     return ", ".join(filter(None, (comparison.label, coordinate)))
 
 

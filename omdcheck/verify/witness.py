@@ -17,12 +17,14 @@ import numpy as np
 from omdcheck.inputs import DomainError
 from omdcheck.language.arithmetic import Arithmetic
 from omdcheck.language.backend import TooCostly
-from omdcheck.language.definition import DEFAULT_RANGES, Definition, Inputs, Statement
+from omdcheck.language.definition import DEFAULT_RANGES, Definition, Inputs
 from omdcheck.language.domain import Domain, Options, Points, Reals, Regularizers, Sizes
 from omdcheck.language.floats import Floats
 from omdcheck.language.own_code import OwnCode
 from omdcheck.language.rationals import Integer
 from omdcheck.language.reference import ClaimedSet, Learner, Psi
+from omdcheck.language.runs import Runs
+from omdcheck.language.statement import Statement
 from omdcheck.language.timing import MOST_SECONDS, time_limit
 from omdcheck.language.value import Value
 from omdcheck.mp.balls import ONE_THREAD
@@ -89,7 +91,8 @@ class PlainRun:
             raise NothingCompared
         if self.plain is None or self.ours is None:
             return "its preconditions hold at other points"
-        plain, ours = _sides(self.plain), _sides(self.ours)
+        plain = _sides(self.plain)  # It has no statement of what a run keeps.
+        ours = _sides({label: each for label, each in self.ours.items() if label in self.plain or not each.rounds})
         if {name: side.size for name, side in plain.items()} != {name: side.size for name, side in ours.items()}:
             return "it makes other statements"
         if not any((np.isfinite(plain[name]) & np.isfinite(ours[name])).any() for name in plain):
@@ -185,7 +188,7 @@ class Plain:
     __truediv__ = _forwarded("__truediv__")
 
 
-class PlainArithmetic(Plain):
+class PlainArithmetic(Runs, Plain):
     def __init__(self, ignores_preconditions: bool = False) -> None:
         super().__init__(Arithmetic(Floats()))
         self._ignores_preconditions = ignores_preconditions

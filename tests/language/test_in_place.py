@@ -63,7 +63,7 @@ def attempt():
 @pytest.fixture
 def broken_operators(monkeypatch, attempt):
     """Both readings take `a += b` for `a = a + b`, so neither can see the fault of the other."""
-    from omdcheck.verify.prove.symbolic import Symbolic
+    from omdcheck.verify.prove.tracing.symbolic import Symbolic
 
     for kind in (Value, Symbolic):
         for name in ("add", "sub", "mul", "truediv"):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import re
 import sys
 from pathlib import Path
@@ -20,6 +21,7 @@ from tests.prove import lemmas
 from tests.prove.neighbours import LEMMAS
 
 UNIT, POINT = domains.scalar(0, 1), domains.simplex()
+ROUNDED = random.Random(0).random()
 
 BUILT_IN = [
     general.three_point_identity,
@@ -169,21 +171,19 @@ def test_a_claim_is_proved_only_if_all_its_statements_are(prove):
         "No counterexample. Not proved for “false for 2” with k = 2: the rules lead to no proof. "
         "Of its 4 parts, 3 could be proved."
     )
-    assert finding.details[0].title == "What was proved"
+    assert [detail.title for detail in finding.details[:2]] == ["Where the proof is stuck", "What was proved"]
 
 
 @pytest.mark.parametrize(
     ("function", "why"),
     [
-        (lambda m, x, t: leq(1, len(x)), "takes the length of a vector"),
+        (lambda m, x, t: leq(1, len(range(len(x)))), "needs an argument as a plain number"),
         (lambda m, x, t: leq(x[0], 1), "indexes a vector"),
         (lambda m, x, t: leq(t if t > 0 else -t, 1), "branches on a value"),
-        (lambda m, x, t: leq(sum(x), 1), "loops over a vector"),
-        (lambda m, x, t: leq(m.max(x), 1), "the largest or the least coordinate"),
+        (lambda m, x, t: leq(sum(p for p in x), 1), "loops over a vector"),
         (lambda m, x, t: leq(np.cumsum(x), 1), "`cumsum`"),
-        (lambda m, x, t: leq(t, math.pi), "a constant that Python may have rounded"),
+        (lambda m, x, t: leq(t, 1 + ROUNDED), "a constant that Python may have rounded"),
         (lambda m, x, t: leq(t / t, 1), "may divide by zero somewhere in its domain"),
-        (lambda m, x, t: leq(0, m.project(m.Euclidean(), x, m.Simplex(cap=0.5))), "with a floor or a cap"),
         (lambda m, x, t: leq(undefined, 1), "raises NameError"),  # noqa: F821
         (lambda m, x, t: t <= 1, "something other than leq or eq"),
         (lambda m, x, t: leq(0, (t + x) ** 10**9), "no proof"),
@@ -191,8 +191,8 @@ def test_a_claim_is_proved_only_if_all_its_statements_are(prove):
 )
 def test_one_line_says_why_not(prove, function, why):
     finding = prove(claim(x=POINT, t=UNIT)(function))
-    assert (finding.verdict, finding.passed, finding.details) == ("holds", True, ())
-    assert why in finding.message and "\n" not in finding.message
+    assert (finding.verdict, finding.passed) == ("holds", True)
+    assert why in finding.message and "\n" not in finding.message and why in finding.notes[0]
 
 
 def test_a_search_ends_after_a_count_of_steps_or_a_time(prove, monkeypatch):

@@ -1,4 +1,4 @@
-"""Nothing false is proved. The long versions of these tests are in campaign.py."""
+"""Nothing false is proved. The long versions of these tests are in tests/campaigns/proofs.py."""
 
 # ruff: noqa: E402
 
@@ -15,16 +15,18 @@ sympy = pytest.importorskip("sympy")
 from flint import arb, ctx, fmpq
 
 from omdcheck import claim, domains, leq
-from omdcheck.verify.prove import checker, regularizers
-from omdcheck.verify.prove.algebra import Exp, Log, derivative
 from omdcheck.verify.prove.attempt import attempt, is_proved
-from omdcheck.verify.prove.checker import Goal, Proof, Rejected, check
-from omdcheck.verify.prove.intervals import REALS, Interval
-from omdcheck.verify.prove.region import ANY, NONNEGATIVE, POSITIVE, ZERO, Region
-from omdcheck.verify.prove.search import Search
-from omdcheck.verify.prove.terms import Setting, Total
-from omdcheck.verify.prove.trace import trace
-from tests.prove import campaign, fuzz, hostile, lemmas, neighbours
+from omdcheck.verify.prove.rules import checker
+from omdcheck.verify.prove.rules.algebra import Exp, Log, derivative
+from omdcheck.verify.prove.rules.checker import Goal, Proof, Rejected, check
+from omdcheck.verify.prove.rules.intervals import REALS, Interval
+from omdcheck.verify.prove.rules.region import ANY, NONNEGATIVE, POSITIVE, ZERO, Region
+from omdcheck.verify.prove.rules.terms import Precondition, Relation, Setting, Total
+from omdcheck.verify.prove.search import ProofSearch
+from omdcheck.verify.prove.tracing import regularizers
+from omdcheck.verify.prove.tracing.trace import trace
+from tests.campaigns import proofs as campaign
+from tests.prove import fuzz, hostile, lemmas, neighbours
 
 s, t, w, S = sympy.symbols("s t w S")
 
@@ -42,10 +44,9 @@ def test_a_false_claim_is_not_proved(false):
 @pytest.mark.parametrize("lemma", [lemmas.prod_lemma, lemmas.kl_below_chi_squared], ids=lambda lemma: lemma.id)
 def test_a_false_neighbour_is_not_proved_and_the_lemmas_proof_does_not_fit_it(lemma):
     def goal_of(claim):
-        traced = trace(claim, {})
-        return traced.statements[""].goal(traced.setting)
+        return trace(claim, {}).obligations[-1].goal
 
-    proof = Search().run(goal_of(lemma))
+    proof = ProofSearch().run(goal_of(lemma))
     assert check(goal_of(lemma), proof)
     found = list(neighbours.neighbours(lemma))
     assert len({neighbour.family for neighbour in found}) >= 3
@@ -62,7 +63,7 @@ def test_what_is_proved_of_random_claims_is_true():
 
 
 def test_a_proof_that_the_checker_rejects_does_not_count(monkeypatch):
-    monkeypatch.setattr(Search, "run", lambda self, goal: Proof(checker.Evident()))
+    monkeypatch.setattr(ProofSearch, "run", lambda self, goal: Proof(checker.Evident()))
     assert not is_proved(attempt(hostile.rises_on_both_sides_of_a_pole))
 
 
@@ -73,7 +74,7 @@ def test_a_fault_in_the_tracer_is_caught_by_ball_arithmetic(monkeypatch):
 
     monkeypatch.setattr(regularizers, "ENTROPY", replace(regularizers.ENTROPY, slope=regularizers.log))
     [outcome] = attempt(false)
-    assert not outcome.proofs and "does not give the same numbers" in outcome.reasons[""]
+    assert not outcome.proofs and "does not give the same numbers" in outcome.gaps[0].reason
 
 
 def box(**ranges):
@@ -83,7 +84,13 @@ def box(**ranges):
 SUM_OF_T = Setting(box(t=(-1, 1)).with_interval(S, REALS), frozenset([t]), (Total(S, t),), ())
 WITH_A_GAP = box(s=(1, 1.5), t=(0, 3)).given(t * (t - s), NONNEGATIVE).given(t**2 - s, POSITIVE)
 
+T_BELOW_S = Setting(box(s=(0, 1), t=(0, 1)), frozenset(), (), (Precondition(Relation(t, s, NONNEGATIVE)),))
+
 WRONG_STEPS = {
+    "a fact with the wrong sign": (Goal(t - s, NONNEGATIVE, T_BELOW_S.region, T_BELOW_S), checker.Use(0, -sympy.S.One)),
+    "an inequality for an equation": (Goal(s - t, ZERO, T_BELOW_S.region, T_BELOW_S), checker.Use(0, sympy.S.One)),
+    "a fact that is not strict": (Goal(s - t, POSITIVE, T_BELOW_S.region, T_BELOW_S), checker.Use(0, sympy.S.One)),
+    "a fact after a variable has moved": (Goal(s - t, NONNEGATIVE, T_BELOW_S.region), checker.Use(0, sympy.S.One)),
     "a pole on the way": (Goal(t / (1 - t), NONNEGATIVE, box(t=(2, 3))), checker.Least(t, sympy.S.Zero)),
     "a point that moves": (Goal(t - 2, POSITIVE, box(t=(1, 2))), checker.Least(t, t + 2)),
     "a fact that fails on the way": (

@@ -8,6 +8,7 @@ import numpy as np
 
 from omdcheck.language.backend import Backend, Data
 from omdcheck.language.constants import Unsupported
+from omdcheck.language.statement import Statement
 from omdcheck.language.value import Value, alike, lift, pair, result, supports
 
 
@@ -44,6 +45,32 @@ class Equations(Value):
         self.sides = []  # From now on it is a condition like any other.
 
 
+class Inequality(Value):
+    """lhs ≤ rhs as a condition that is decided when it is first needed."""
+
+    def __init__(self, lhs: Value, rhs: Value) -> None:
+        self.backend = lhs.backend
+        self.lhs, self.rhs = lhs.__copy__(), rhs.__copy__()
+        self.is_constant = False
+        self.is_real = False
+
+    @cached_property
+    def data(self) -> Data:  # type: ignore[override]
+        return self.backend.at_least(self.rhs.reals, self.lhs.reals)
+
+
+def as_statement(backend: Backend, condition: object) -> Statement:
+    if isinstance(condition, Inequality) and "data" not in vars(condition):
+        relation, sides = "≤", (condition.lhs.reals, condition.rhs.reals)
+    elif has_equations(condition) and len(condition.sides) == 1 and not condition.others:
+        relation, sides = "=", condition.sides[0]
+    else:
+        is_broken = (~truth(backend, condition)).any()
+        relation, sides = "≤", (is_broken.reals, lift(backend, 0).reals)
+    lhs, rhs = (Value(backend, side) for side in np.broadcast_arrays(*sides))
+    return Statement(relation, lhs, rhs)
+
+
 def has_equations(condition: object) -> TypeGuard[Equations]:
     return isinstance(condition, Equations) and bool(condition.sides)
 
@@ -61,6 +88,8 @@ def _condition(data: Data, *operands: Value) -> Value:
 @supports(np.greater_equal)
 def greater_equal(backend: Backend, a: object, b: object) -> Value:
     a, b = pair(backend, a, b)
+    if backend.keeps_sides and (a.is_real or b.is_real):
+        return Inequality(b, a)
     x, y = alike([a, b])
     return result(backend.at_least(x, y) if x.dtype.kind not in "bi" else x >= y, a, b)
 

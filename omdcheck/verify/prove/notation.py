@@ -12,11 +12,11 @@ from functools import cache
 
 import sympy
 
-from omdcheck.verify.prove.algebra import Exp, Expr, Log, factored, size
-from omdcheck.verify.prove.intervals import End, Interval
-from omdcheck.verify.prove.reading import Reader, Undefined, Unsettled
-from omdcheck.verify.prove.region import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Region
-from omdcheck.verify.prove.terms import Formula, Term
+from omdcheck.verify.prove.rules.algebra import Exp, Expr, Log, factored, size
+from omdcheck.verify.prove.rules.intervals import End, Interval
+from omdcheck.verify.prove.rules.reading import Reader, Undefined, Unsettled
+from omdcheck.verify.prove.rules.region import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Region
+from omdcheck.verify.prove.rules.terms import Formula, Relation, Term
 
 LONGEST_NUMBER = 24
 """An end of an interval with more characters than this is shown to a few digits."""
@@ -32,6 +32,7 @@ class Math:
 
 
 EQUALS, AT_MOST, BELOW = Math("=", "="), Math("≤", r"\le"), Math("<", "<")
+BETWEEN = {ZERO: EQUALS, NONNEGATIVE: AT_MOST, POSITIVE: BELOW}
 SUM = Math("Σᵢ", r"\sum_i")
 RELATIONS = {
     ZERO: Math("= 0", "= 0"),
@@ -57,6 +58,10 @@ class Notation:
     def as_computed(self, formula: Formula, region: Region, brackets: bool = False) -> Math:
         """One as the claim wrote it, but for the side of a `where` that the region rules out."""
         return self._printed(self._converted(formula, region), brackets)
+
+    def relation(self, relation: Relation, region: Region) -> Math:
+        lhs, rhs = (self.as_computed(side, region) for side in (relation.lhs, relation.rhs))
+        return rhs + RELATIONS[ANY] if relation.signs == ANY else lhs + BETWEEN[relation.signs] + rhs
 
     def definition(self, point: Formula, region: Region) -> Math:
         return self.formula(self.points[point]) + EQUALS + self._printed(self._converted(point, region, point), False)
@@ -91,8 +96,12 @@ class Notation:
         vectors = (*self.coordinates, *self.points.values())
         indexed = expr.xreplace({x: sympy.Symbol(f"{x.name}_i") for x in vectors})
         text = _TextPrinter().doprint(indexed).replace("**", "^").replace("*", "·").replace("-", "−")
-        latex = sympy.latex(indexed, ln_notation=True)
+        latex = sympy.latex(indexed.xreplace({x: _in_ascii(x) for x in indexed.free_symbols}), ln_notation=True)
         return Math(f"({text})", rf"\left({latex}\right)") if brackets and expr.is_Add else Math(text, latex)
+
+
+def _in_ascii(variable: Expr) -> Expr:
+    return sympy.Symbol(variable.name.replace("ₜ", "_t").replace("′", "'").replace("π", "pi"))
 
 
 class _TextPrinter(sympy.printing.StrPrinter):  # type: ignore[misc]

@@ -8,10 +8,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass, replace
 
-from omdcheck.verify.prove import moves, multipliers, obstacles
-from omdcheck.verify.prove.algebra import TooLarge, size
-from omdcheck.verify.prove.checker import (
+from omdcheck.verify.prove.hints import moves, multipliers, obstacles, uses
+from omdcheck.verify.prove.hints.moves import FREE, Move
+from omdcheck.verify.prove.hints.samples import seen_signs
+from omdcheck.verify.prove.rules.algebra import TooLarge, size
+from omdcheck.verify.prove.rules.checker import (
     Assume,
     Cases,
     Evident,
@@ -22,11 +25,10 @@ from omdcheck.verify.prove.checker import (
     Rejected,
     Rule,
     Termwise,
+    Use,
 )
-from omdcheck.verify.prove.moves import FREE, Move
-from omdcheck.verify.prove.reading import Undefined, Unsettled
-from omdcheck.verify.prove.region import ANY
-from omdcheck.verify.prove.samples import seen_signs
+from omdcheck.verify.prove.rules.reading import Undefined, Unsettled
+from omdcheck.verify.prove.rules.region import ANY
 
 MOST_STEPS = 600
 """For one statement. This, and not the clock, is what normally ends a search."""
@@ -42,16 +44,36 @@ class OutOfSteps(Exception):
     """The message says which limit was reached."""
 
 
-class Search:
+@dataclass(frozen=True)
+class _Way:
+    """What the steps that led to a goal have used up."""
+
+    may_separate: bool = True
+    used: frozenset[int] = frozenset()
+    """The preconditions that were taken away."""
+
+    def after(self, rule: Rule, premise: int) -> _Way:
+        match rule:
+            case Lemma() if premise == 0:
+                return replace(self, may_separate=True)
+            case Termwise():
+                return replace(self, may_separate=False)
+            case Use(index):
+                return replace(self, used=self.used | {index})
+        return self
+
+
+class ProofSearch:
     """For one statement."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_steps: int | None = None) -> None:
+        self._most_steps = most_steps or MOST_STEPS
         self.steps = 0.0
         self.undefined = ""
         """What the statement does where it has no value, if such a place was found."""
         self._deadline = time.process_time() + MOST_SECONDS
         self._proved: dict[Goal, Proof] = {}
-        self._failed: dict[tuple[Goal, bool], float] = {}
+        self._failed: dict[tuple[Goal, _Way], float] = {}
         """The greatest depth at which each has failed."""
         self._false: set[Goal] = set()
         """Those that fail at a sample point, or have a case that does."""
@@ -61,26 +83,26 @@ class Search:
     def run(self, goal: Goal) -> Proof | None:
         """Raises `OutOfSteps`."""
         for depth in DEPTHS:
-            if proof := self._prove(goal, depth, may_separate=True):
+            if proof := self._prove(goal, depth, _Way()):
                 return proof
         return None
 
-    def _prove(self, goal: Goal, depth: float, may_separate: bool) -> Proof | None:
-        if goal not in self._proved and self._failed.get((goal, may_separate), -1) < depth:
-            self._failed[goal, may_separate] = depth  # set first, so that a goal is not used to prove itself
+    def _prove(self, goal: Goal, depth: float, way: _Way) -> Proof | None:
+        if goal not in self._proved and self._failed.get((goal, way), -1) < depth:
+            self._failed[goal, way] = depth  # set first, so that a goal is not used to prove itself
             with suppress(TooLarge):
-                for rule, cost in self._moves(goal, depth, may_separate):
-                    if cost <= depth and (proof := self._by(rule, goal, depth - cost, may_separate)):
+                for rule, cost in self._moves(goal, depth, way):
+                    if cost <= depth and (proof := self._by(rule, goal, depth - cost, way)):
                         self._proved[goal] = proof
                         break
                     if goal in self._false:
-                        self._failed[goal, may_separate] = math.inf
+                        self._failed[goal, way] = math.inf
                         break
                     if isinstance(rule, Lemma) and self._has_proved_the_lemma(rule, goal):
                         break  # the other ways to settle that sign would only tell less
         return self._proved.get(goal)
 
-    def _by(self, rule: Rule, goal: Goal, depth: float, may_separate: bool) -> Proof | None:
+    def _by(self, rule: Rule, goal: Goal, depth: float, way: _Way) -> Proof | None:
         if time.process_time() > self._deadline:
             raise OutOfSteps(f"{MOST_SECONDS} seconds")
         if (rule, goal) not in self._premises:
@@ -90,8 +112,7 @@ class Search:
             return None
         proofs = []
         for index, premise in enumerate(premises):
-            is_lemma = isinstance(rule, Lemma) and index == 0
-            proof = self._prove(premise, depth, is_lemma or (may_separate and not isinstance(rule, Termwise)))
+            proof = self._prove(premise, depth, way.after(rule, index))
             if proof is None:
                 self._note_if_false(rule, goal, premise)
                 return None
@@ -120,7 +141,7 @@ class Search:
         if premise in self._false and isinstance(rule, Cases | Assume | Logarithms):
             self._false.add(goal)
 
-    def _moves(self, goal: Goal, depth: float, may_separate: bool) -> Iterator[Move]:
+    def _moves(self, goal: Goal, depth: float, way: _Way) -> Iterator[Move]:
         obstacle = None
         try:
             if goal.region.signs(goal.expr) <= goal.signs:
@@ -135,20 +156,23 @@ class Search:
         elif isinstance(obstacle, Undefined):
             self.undefined = str(obstacle) if goal.setting else self.undefined
         else:
-            if may_separate:
+            usable = uses.to_use(goal, way.used, way.may_separate)
+            yield from (move for move in usable if move[1] == FREE)
+            if way.may_separate:
                 yield from ((rule, FREE) for rule in multipliers.to_separate(goal))
+            yield from (move for move in usable if move[1] != FREE)
             if depth >= moves.CHEAP:
                 # A later pass gets the same suggestions again, and none is worked out before it is needed.
                 yield from copy(self._suggested.setdefault(goal, itertools.tee(moves.to_prove(goal), 1)[0]))
             for unsettled in obstacles.in_the_way_of_preconditions(goal)[:1]:
-                yield from ((rule, FREE) for rule in obstacles.to_settle(goal, unsettled))
+                yield from ((rule, FREE) for rule in obstacles.to_settle(goal, unsettled) if isinstance(rule, Cases))
 
     def _count(self, goal: Goal) -> None:
         self.steps += 1
         with suppress(Unsettled, Undefined):
             self.steps += size(goal.expr) / SYMBOLS_PER_STEP
-        if self.steps > MOST_STEPS:
-            raise OutOfSteps(f"{MOST_STEPS:,} steps")
+        if self.steps > self._most_steps:
+            raise OutOfSteps(f"{self._most_steps:,} steps")
 
 
 def looks_false(goal: Goal) -> bool:

@@ -3,79 +3,162 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from omdcheck.finding import Finding, Listing
+from omdcheck.language.ball_domain import InBall
 from omdcheck.language.claim import Claim
 from omdcheck.language.constants import simplest
-from omdcheck.language.domain import Box, Domain, Options, Points, Regularizers
+from omdcheck.language.domain import Domain, End, FeasibleSets, Options, Points, Reals, Regularizers
 from omdcheck.verify.prove import writing
-from omdcheck.verify.prove.attempt import Outcome, attempt, is_proved
-from omdcheck.verify.prove.notation import number
-from omdcheck.verify.prove.trace import Variant
+from omdcheck.verify.prove.attempt import Attempt, Gap, attempt, is_proved
+from omdcheck.verify.prove.notation import Notation, number
+from omdcheck.verify.prove.rules.checker import Assume, Checked
+from omdcheck.verify.prove.rules.terms import Source
+from omdcheck.verify.prove.tracing.record import Obligation
+
+LONGEST_LINE = 300
+"""Characters of a goal in the terminal. The report has all of it."""
+INDUCTION = (
+    "A run is proved by induction over its rounds. From any state that the run keeps, a step costs at most the drop in "
+    "potential. So the total cost is at most the potential at the start, less that of the last state."
+)
+ROUTINE = (
+    "The same rules prove {} routine goals, which are not shown: that sums are finite, that a run keeps its "
+    "conditions, and that the arguments of each lemma are in its domain."
+)
 
 
 def with_attempt(claim: Claim, finding: Finding) -> Finding:
-    outcomes = attempt(claim)
-    proofs = list(_written(outcomes))
+    attempts = attempt(claim)
+    proofs = [written for each in attempts for written in _written(each)]
     text, latex = writing.as_text(proofs), writing.as_latex(proofs)
-    details = finding.details
-    if proofs:
-        title = "Proof" if is_proved(outcomes) else "What was proved"
-        details = (Listing(title, text), Listing(f"{title}, in LaTeX", latex), *details)
+    cites = tuple(dict.fromkeys(lemma.id for each in attempts if each.record for lemma in each.record.lemmas))
+    title = "Proof" if is_proved(attempts) else "What was proved"
+    details = [Listing(title, text, cites=cites), Listing(f"{title}, in LaTeX", latex)] if proofs else []
+    proved = sum(each.statements_proved for each in attempts)
     figure = {
-        "proved": is_proved(outcomes),
-        "statements": sum(len(outcome.proofs) + len(outcome.reasons) for outcome in outcomes),
-        "statements_proved": len(proofs),
+        "proved": is_proved(attempts),
+        "statements": proved + sum(len(each.gaps) for each in attempts),
+        "statements_proved": proved,
         "text": text,
         "latex": latex,
+        "cites": list(cites),
     }
-    if not is_proved(outcomes):
-        why = _why_not(outcomes)
-        figures = finding.figures | {"proof": figure | {"why_not": why}}
-        return replace(finding, message=f"{finding.message} {why}".strip(), details=details, figures=figures)
-    covers = _covered(claim, outcomes)
-    message = f"Proved {covers}."
-    if claim.expected == "refuted":
-        message = f"It was expected to be refuted. {message}"
-    figures = finding.figures | {"proof": figure | {"covers": covers}}
-    return replace(finding, verdict="proved", message=message, details=details, figures=figures)
+    if is_proved(attempts):
+        return _proved(claim, replace(finding, details=(*details, *finding.details)), attempts, figure)
+
+    why, goal = _why_not(attempts, proved), _first_goal(attempts)
+    stuck = [Listing("Where the proof is stuck", goal, cites=cites)] if goal else []
+    shown = [textwrap.shorten(line, LONGEST_LINE) for line in goal.splitlines() if "Σ" in line or "To prove" in line]
+    # Most built-in claims are about the learners' code, and have no proof. A run of them all would say so fifty times.
+    notes = [] if claim.home.startswith("omdcheck.") else [why, *shown]
+    return replace(
+        finding,
+        message=f"{finding.message} {why}".strip(),
+        notes=(*finding.notes, *notes),
+        details=(*stuck, *details, *finding.details),
+        figures=finding.figures | {"proof": figure | {"why_not": why, "goal": goal}},
+    )
 
 
-def _written(outcomes: list[Outcome]) -> Iterator[writing.Written]:
-    for outcome in outcomes:
-        for label, proof in outcome.proofs.items():
-            assert outcome.trace is not None
-            heading = _name(outcome.variant, label)
-            yield writing.write(f"For {heading}:" if heading else "", outcome.trace, label, proof)
+def _proved(claim: Claim, finding: Finding, attempts: list[Attempt], figure: dict[str, object]) -> Finding:
+    """What the search for a counterexample left out no longer matters."""
+    conditions = dict(condition for each in attempts for condition in _conditions(each))
+    covers = _covered(claim) + (f"; wherever {' and '.join(conditions)}" if conditions else "")
+    beyond_ranges = [condition for condition, is_a_range in conditions.items() if not is_a_range]
+    return replace(
+        finding,
+        verdict="proved",
+        message=f"{'It was expected to be refuted. ' if claim.expected == 'refuted' else ''}Proved {covers}.",
+        warning="",
+        notes=(f"Proved wherever {' and '.join(beyond_ranges)}.",) if beyond_ranges else (),
+        figures=finding.figures | {"proof": figure | {"covers": covers}},
+    )
 
 
-def _name(variant: Variant, label: str) -> str:
-    values = ", ".join(f"{name} = {value}" for name, value in variant.items())
-    return " with ".join(filter(None, [f"“{label}”" if label else "", values]))
+def _written(each: Attempt) -> Iterator[writing.Written]:
+    if each.record is None:
+        return
+    record = each.record
+    main = [*record.statements.values(), *record.rounds.values()]
+    shown = [(goal, proof) for goal, proof in each.proofs if goal.relation in main or not _is_routine(goal, proof)]
+    if shown and record.rounds:
+        yield writing.Written("", [[INDUCTION]], [])
+    for obligation, proof in shown:
+        heading = _name(each, obligation)
+        heading = f"For {heading}:" if heading else "For the claim itself:" if len(shown) > 1 else ""
+        yield writing.write(heading, record, obligation, proof)
+    if shown and (record.lemmas or record.rounds):
+        yield writing.Written("", [[ROUTINE.format(len(each.proofs) - len(shown))]], [])
 
 
-def _why_not(outcomes: list[Outcome]) -> str:
-    failures = [(_name(each.variant, label), why) for each in outcomes for label, why in each.reasons.items()]
-    proved = sum(len(outcome.proofs) for outcome in outcomes)
-    name, why = failures[0]
-    if not proved and all(reason == why for _, reason in failures):
-        return f"Not proved: {why}."
-    return f"Not proved for {name}: {why}. Of its {proved + len(failures)} parts, {proved} could be proved."
+def _is_routine(obligation: Obligation, proof: Checked) -> bool:
+    while isinstance(proof.rule, Assume) and proof.premises:
+        proof = proof.premises[0]
+    return obligation.is_side_condition or not proof.premises
 
 
-def _covered(claim: Claim, outcomes: list[Outcome]) -> str:
+def _name(each: Attempt, obligation: Obligation | None) -> str:
+    label = f"“{obligation.label}”" if obligation and obligation.label else ""
+    return " with ".join(filter(None, [label, ", ".join(f"{name} = {value}" for name, value in each.variant.items())]))
+
+
+def _gaps(attempts: list[Attempt]) -> list[tuple[Attempt, Gap]]:
+    return [(each, gap) for each in attempts for gap in each.gaps]
+
+
+def _why_not(attempts: list[Attempt], proved: int) -> str:
+    gaps = _gaps(attempts)
+    each, first = gaps[0]
+    name = _name(each, first.obligation)
+    is_everywhere = all(gap.reason == first.reason and not gap.obligation for _, gap in gaps) and not proved
+    why = f"Not proved{f' for {name}' if name and not is_everywhere else ''}: {first.reason}."
+    has_parts = proved and all(not each.record or not each.record.rounds for each in attempts)
+    return f"{why} Of its {proved + len(gaps)} parts, {proved} could be proved." if has_parts else why
+
+
+def _first_goal(attempts: list[Attempt]) -> str:
+    each, gap = _gaps(attempts)[0]
+    if each.record is None or gap.obligation is None:
+        return ""
+    return writing.as_text([writing.write("", each.record, gap.obligation, None)])
+
+
+def _conditions(each: Attempt) -> Iterator[tuple[str, bool]]:
+    """Each completes "wherever …", and comes with whether it only narrows the range of one argument."""
+    record = each.record
+    assert record is not None
+    for source, condition in each.conditions:
+        variables = condition.relation.formula.free_symbols
+        if source is Source.EXISTENCE and len(variables) > 1:
+            yield "its steps and sets exist", False
+        elif variables & record.definitions.keys() - set(record.sizes.values()):
+            yield "its preconditions hold", False
+        else:
+            notation = Notation(frozenset(record.coordinates), {})
+            yield notation.relation(condition.relation, condition.setting.region).text, len(variables) == 1
+    if record.has_roots:
+        yield "its roots exist", False
+
+
+def _covered(claim: Claim) -> str:
     """It completes "Proved …"."""
-    ranges = [_range(name, domain) for name, domain in claim.domains.items()]
-    for axis in {axis for domain in claim.domains.values() for axis in domain.axes}:
-        least, most = claim.range(axis) or (1, None)
-        ranges.insert(0, f"every {axis} ≥ {least}" if most is None else f"every {axis} from {least} to {most}")
-    covered = f"for {'; '.join(ranges)}" if ranges else "for its one case"
-    traces = [outcome.trace for outcome in outcomes if outcome.trace]
-    if any(trace.setting.preconditions or trace.unknowns for trace in traces):
-        covered += "; wherever its preconditions hold and the points that it solves for exist"
-    return covered
+    ranges = []
+    for axis in ("d", "T"):
+        if sizes := claim.range(axis):
+            least, most = sizes
+            ranges.append(f"every {axis} ≥ {least}" if most is None else f"every {axis} from {least} to {most}")
+    ranges += [_range(name, domain) for name, domain in claim.domains.items()]
+    return f"for {'; '.join(ranges)}" if ranges else "for its one case"
+
+
+def _interval(low: End, high: End) -> str:
+    opening = f"[{number(low).text}" if isinstance(low, Fraction) else "(−∞"
+    return f"{opening}, {number(high).text}]" if isinstance(high, Fraction) else f"{opening}, ∞)"
 
 
 def _choice(value: object) -> str:
@@ -88,11 +171,16 @@ def _range(name: str, domain: Domain) -> str:
     match domain:
         case Points(boundary=boundary):
             return f"every {name} in the simplex{'' if boundary else ' with positive coordinates'}"
-        case Box(ends=tuple() as ends):
-            low, high = (number(end).text for end in ends)
-            return f"every {name} {'with coordinates ' if domain.axes else ''}in [{low}, {high}]"
-        case Options(values=range() as values):
-            return f"every whole {name} from {values[0]} to {values[-1]}"
+        case InBall(ends=(_, radius), norm=norm):
+            return f"every {name} with a {norm}-norm of at most {number(radius).text}"
+        case Reals(ends=tuple() as ends):
+            return f"every {name} {'with coordinates ' if domain.axes else ''}in {_interval(*ends)}"
+        case Options(ends=tuple() as ends):
+            return f"every whole {name} in {_interval(*ends)}"
+        case Options(values=None):
+            return "every arm"
+        case FeasibleSets():
+            return "every floor and cap"
         case Options(values=tuple() as choices):
             return f"{name} = {', '.join(map(_choice, choices))}"
         case Regularizers(choices=named):

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from omdcheck.verify.prove.algebra import Expr, derivative, factored
-from omdcheck.verify.prove.checker import (
+from omdcheck.verify.prove.notation import EQUALS, RELATIONS, SUM, Math, Notation
+from omdcheck.verify.prove.rules.algebra import Expr, derivative, factored
+from omdcheck.verify.prove.rules.checker import (
     Assume,
     Cases,
     Checked,
@@ -20,12 +21,12 @@ from omdcheck.verify.prove.checker import (
     Product,
     Substitute,
     Termwise,
+    Use,
 )
-from omdcheck.verify.prove.notation import AT_MOST, EQUALS, RELATIONS, SUM, Math, Notation
-from omdcheck.verify.prove.reading import Undefined, Unsettled
-from omdcheck.verify.prove.region import ANY, Region
-from omdcheck.verify.prove.terms import Term
-from omdcheck.verify.prove.trace import Trace
+from omdcheck.verify.prove.rules.reading import Undefined, Unsettled
+from omdcheck.verify.prove.rules.region import ANY, Region
+from omdcheck.verify.prove.rules.terms import Term
+from omdcheck.verify.prove.tracing.record import Obligation, Record
 
 Line = list[str | Math]
 """Our own words, in ASCII, and formulas."""
@@ -41,10 +42,14 @@ class Written:
     steps: list[Line]
 
 
-def write(heading: str, trace: Trace, label: str, proof: Checked) -> Written:
-    writer = _Writer(trace)
-    writer.step(proof, Math("rhs − lhs", r"\mathrm{rhs} - \mathrm{lhs}"))
-    return Written(heading, writer.opening(label), writer.steps)
+def write(heading: str, record: Record, obligation: Obligation, proof: Checked | None) -> Written:
+    """Without a proof, it is the goal with all that is known there."""
+    writer = _Writer(record, obligation)
+    if proof is None:
+        writer.used.update(dict.fromkeys(range(len(obligation.setting.preconditions))))
+    else:
+        writer.step(proof, Math("rhs − lhs", r"\mathrm{rhs} - \mathrm{lhs}"))
+    return Written(heading, writer.opening(), writer.steps)
 
 
 def as_text(proofs: list[Written]) -> str:
@@ -62,49 +67,56 @@ def as_latex(proofs: list[Written]) -> str:
     """The user's words go into comments, where they can do no harm."""
 
     def joined(line: Line) -> str:
-        return "".join(part if isinstance(part, str) else f"${part.latex}$" for part in line)
+        return "".join(part.replace("_", r"\_") if isinstance(part, str) else f"${part.latex}$" for part in line)
 
     blocks = []
     for proof in proofs:
         comment = [f"% {' '.join(proof.heading.split())}"] if proof.heading else []
-        steps = [rf"\item {joined(line)}" for line in proof.steps]
-        blocks.append(
-            "\n".join([*comment, *map(joined, proof.opening), r"\begin{enumerate}", *steps, r"\end{enumerate}"])
-        )
+        items = [rf"\item {joined(line)}" for line in proof.steps]
+        steps = [r"\begin{enumerate}", *items, r"\end{enumerate}"] if items else []
+        blocks.append("\n".join([*comment, *map(joined, proof.opening), *steps]))
     return "\n\n".join(blocks)
 
 
 class _Writer:
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, record: Record, obligation: Obligation) -> None:
         self.steps: list[Line] = []
-        self._trace = trace
-        self._setting = trace.setting
-        self._notation = Notation(trace.setting.coordinates, trace.points)
+        self.used: dict[int, None] = {}
+        """The preconditions that the steps use, in that order."""
+        self._record = record
+        self._relation = obligation.relation
+        self._setting = obligation.setting
+        self._notation = Notation(frozenset(record.coordinates), record.points)
 
-    def opening(self, label: str) -> list[Line]:
-        """The statement, and the names in it."""
-        lines = self._definitions(label, self._setting.region.inside)
-        if lines != self._definitions(label, self._setting.region):
+    def opening(self) -> list[Line]:
+        """The goal, what is known, and the names in both."""
+        lines = self._definitions(self._setting.region.inside)
+        if lines != self._definitions(self._setting.region):
             lines.append(["At an end of a range these formulas differ. The steps take it as a case of its own."])
         return lines
 
-    def _definitions(self, label: str, region: Region) -> list[Line]:
-        statement, notation = self._trace.statements[label], self._notation
-        lhs, rhs = (notation.as_computed(side, region) for side in (statement.lhs, statement.rhs))
-        lines: list[Line] = [["To prove: ", lhs + (EQUALS if statement.relation == "=" else AT_MOST) + rhs, "."]]
-        used = set(statement.lhs.free_symbols | statement.rhs.free_symbols)
-        for total in reversed(self._setting.totals):
-            if total.value in used:
-                used |= total.summand.free_symbols
-                summand = notation.as_computed(total.summand, region, brackets=True)
-                lines.insert(1, ["Here ", notation.formula(total.value) + EQUALS + SUM + summand, "."])
-        for point in self._trace.points:
-            if point.free_symbols <= used:
-                lines.append(["Here ", notation.definition(point, region), "."])
-        for unknown in self._trace.unknowns:
-            if unknown.variable in used:
-                lines.append(["Here ", notation.formula(unknown.variable), f" {unknown.meaning}."])
-        return lines
+    def _definitions(self, region: Region) -> list[Line]:
+        notation = self._notation
+        lines: list[Line] = [["To prove: ", notation.relation(self._relation, region), "."]]
+        named = set(self._relation.formula.free_symbols)
+        for number, index in enumerate(self.used, 1):
+            known = self._setting.preconditions[index]
+            named |= known.formula.free_symbols
+            source = f"the lemma {known.lemma}" if known.lemma else known.source.value
+            lines.append([f"Fact {number}, by {source}: ", notation.relation(known.relation, region), "."])
+        names: list[Line] = []
+        for variable, definition in reversed(self._record.definitions.items()):
+            if variable not in named:
+                continue
+            named.update(*[formula.free_symbols for formula in definition.mentions])
+            if definition.summand is not None:
+                named |= definition.summand.free_symbols
+                summand = notation.as_computed(definition.summand, region, brackets=True)
+                names.insert(0, ["Here ", notation.formula(variable) + EQUALS + SUM + summand, "."])
+            elif definition.meaning:
+                names.insert(0, ["Here ", notation.formula(variable), f" {definition.meaning}."])
+        points = [point for point in self._record.points if point.free_symbols <= named]
+        return lines + names + [["Here ", notation.definition(point, region), "."] for point in points]
 
     def step(self, proof: Checked, name: Math) -> str:
         """Write a goal and what it rests on, and return its number. `name` stands for a formula that needs cases."""
@@ -142,6 +154,14 @@ class _Writer:
                 return ["The sign of each factor is evident."]
             case Assume():
                 return ["The claim's preconditions rule this case out."]
+            case Use(index, multiplier):
+                self.used[index] = None
+                fact = f"fact {list(self.used).index(index) + 1}"
+                taken: Line = [] if multiplier == 1 else [show(multiplier, brackets=True), " times "]
+                rest, *factor = proof.premises
+                signs = [premise for premise in factor if not isinstance(premise.rule, Evident)]
+                line: Line = ["Take away ", *taken, f"the slack of {fact}, which leaves ", *self._mention(rest, name)]
+                return [*line, ".", *[f" That factor has its sign by step {self.step(each, name)}." for each in signs]]
             case Cases():
                 return self._cases(proof, name)
             case Lemma():
@@ -215,9 +235,10 @@ class _Writer:
         rest, summand = proof.premises
         line: Line = []
         for multiplier, total in zip(rule.multipliers, self._setting.totals):
-            if total.value == 1 and multiplier != 0:
+            if total.value not in self._setting.named_totals and multiplier != 0:
                 point = SUM + self._notation.as_computed(total.summand, proof.goal.region, brackets=True)
-                zero = Math(f"({point.text} − 1)", rf"\left({point.latex} - 1\right)")
+                value = self._notation.formula(total.value)
+                zero = Math(f"({point.text} − {value.text})", rf"\left({point.latex} - {value.latex}\right)")
                 line += ["Add ", self._notation.formula(multiplier, brackets=True), " times ", zero, ", which is 0. "]
         term = Math("Each term of the sum", r"\text{Each term of the sum}")
         line += ["It is the sum over the coordinates of the formula of step ", self.step(summand, term)]

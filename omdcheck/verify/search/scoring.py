@@ -11,9 +11,10 @@ from omdcheck.f64.arrays import Array, quietly
 from omdcheck.inputs import DomainError
 from omdcheck.language import timing
 from omdcheck.language.backend import Price, TooCostly
-from omdcheck.language.definition import Definition, Inputs, Statement
+from omdcheck.language.definition import Definition, Inputs
 from omdcheck.language.floats import JITTER, Floats
 from omdcheck.language.paths import Ending, Lanes, PartlyOutside, Path, Unbatchable, each_path
+from omdcheck.language.statement import Statement
 from omdcheck.verify.search.batch import Batch
 
 MOST_PATHS = 48

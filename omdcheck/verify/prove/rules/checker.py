@@ -11,10 +11,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import get_args
 
-from omdcheck.verify.prove.algebra import Expr, Log, derivative, linear, rational
-from omdcheck.verify.prove.intervals import Interval
-from omdcheck.verify.prove.reading import Undefined, Unsettled, read
-from omdcheck.verify.prove.region import (
+from omdcheck.verify.prove.rules.algebra import Expr, Log, derivative, linear, rational
+from omdcheck.verify.prove.rules.intervals import Interval
+from omdcheck.verify.prove.rules.reading import Undefined, Unsettled, read
+from omdcheck.verify.prove.rules.region import (
     ANY,
     NEGATIVE,
     NONNEGATIVE,
@@ -25,7 +25,7 @@ from omdcheck.verify.prove.region import (
     Signs,
     interval_of,
 )
-from omdcheck.verify.prove.terms import Formula, Setting, plus, times
+from omdcheck.verify.prove.rules.terms import Formula, Setting, plus, times
 
 
 class Rejected(Exception):
@@ -93,6 +93,25 @@ class Assume:
     def premises(self, goal: Goal) -> list[Goal]:
         precondition = _setting(goal).preconditions[self.index]
         return goal.given(read(precondition.formula, goal.region), precondition.signs)
+
+
+@dataclass(frozen=True)
+class Use:
+    """f = (f − μh) + μh, for a precondition h ≥ 0 and μ ≥ 0. If h = 0, then μ may be any number."""
+
+    index: int
+    multiplier: Expr
+
+    def premises(self, goal: Goal) -> list[Goal]:
+        precondition = _setting(goal).preconditions[self.index]
+        h, mu = read(precondition.formula, goal.region), read(self.multiplier, goal.region)
+        rest = replace(goal, formula=read(goal.expr - mu * h, goal.region))
+        if precondition.signs == ZERO:
+            return [rest]
+        _require_inequality(goal)
+        if precondition.signs == goal.signs == POSITIVE:
+            return [replace(rest, signs=NONNEGATIVE), replace(goal, formula=mu)]
+        return [rest, replace(goal, formula=mu, signs=NONNEGATIVE)]
 
 
 @dataclass(frozen=True)
@@ -224,7 +243,7 @@ class Substitute:
         return [*inside, Goal(goal.expr.xreplace({self.t: inverse}), goal.signs, region)]
 
 
-Rule = Evident | Cases | Lemma | Assume | Product | Logarithms | Termwise | Least | Concave | Substitute
+Rule = Evident | Cases | Lemma | Assume | Use | Product | Logarithms | Termwise | Least | Concave | Substitute
 
 
 @dataclass(frozen=True)
@@ -252,11 +271,6 @@ def check(goal: Goal, proof: Proof) -> Checked:
         raise Rejected("a formula may have no value, or a kink") from error
     _require(len(premises) == len(proof.proofs), "each premise needs one proof")
     return Checked(goal, proof.rule, tuple(map(check, premises, proof.proofs)))
-
-
-def totals_are_finite(setting: Setting) -> list[Goal]:
-    """The goals to prove before any other, since the rules take each total for a real number."""
-    return [Goal(total.summand, ANY, setting.region, setting.before(k)) for k, total in enumerate(setting.totals)]
 
 
 def _without(region: Region, variable: Expr) -> Region:

@@ -9,9 +9,18 @@ from functools import lru_cache
 
 import sympy
 
-from omdcheck.verify.prove.algebra import Exp, Expr, Log, as_fraction, factored, rational, summands, whole_power
-from omdcheck.verify.prove.region import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Region, Signs
-from omdcheck.verify.prove.terms import Formula, Term
+from omdcheck.verify.prove.rules.algebra import Exp, Expr, Log, as_fraction, factored, rational, summands, whole_power
+from omdcheck.verify.prove.rules.region import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Region,
+    Signs,
+)
+from omdcheck.verify.prove.rules.terms import Formula, Term
 
 INFINITE = sympy.Dummy("infinite")
 """ln 0 and its multiples. The one use that they have is that 0 ln 0 = 0, as in the arithmetic of claims."""

@@ -9,9 +9,9 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from omdcheck.verify.prove.algebra import CACHED, Exp, Expr
-from omdcheck.verify.prove.intervals import BITS, Interval
-from omdcheck.verify.prove.region import Region, Signs
+from omdcheck.verify.prove.rules.algebra import CACHED, Exp, Expr
+from omdcheck.verify.prove.rules.intervals import BITS, Interval
+from omdcheck.verify.prove.rules.region import Region, Signs
 
 POINTS = 32
 SPECIAL_POINTS = 8

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from omdcheck.verify.prove.symbolic import Symbolic, closed, exp, lift, log, refuse, where
+from omdcheck.verify.prove.rules.terms import Formula
+from omdcheck.verify.prove.tracing.refusals import closed
+from omdcheck.verify.prove.tracing.symbolic import Symbolic, exp, log, vector, where
 
 Function = Callable[[Symbolic], Symbolic]
 
@@ -19,7 +21,8 @@ class Formulas:
     constant: Symbolic | int = 0
     room: Function | None = None
     """It is positive just where its argument is a slope of f. None says nothing on which numbers are slopes."""
-    is_users: bool = False
+    separable: object = None
+    """The user's `Separable`, if it is one."""
 
 
 ENTROPY = Formulas(
@@ -64,6 +67,9 @@ class Psi:
         self.q = q
         self._formulas = formulas
 
+    def _parameters(self) -> list[Formula]:
+        return [] if self.q is None else [self.q._formula]
+
     def value(self, x: object) -> Symbolic:
         return self._formulas.f(vector(x)).sum() + self._formulas.constant
 
@@ -75,15 +81,3 @@ class Psi:
 
     def grad_inverse(self, theta: object) -> Symbolic:
         return self._formulas.slope_inverse(vector(theta))
-
-
-def vector(x: object) -> Symbolic:
-    if lift(x)._summation is None:
-        refuse("gives a number where a vector is expected")
-    return lift(x)
-
-
-def scalar(x: object) -> Symbolic:
-    if lift(x)._summation is not None:
-        refuse("gives a vector where a number is expected")
-    return lift(x)

@@ -10,8 +10,9 @@ from fractions import Fraction
 
 import sympy
 
-from omdcheck.verify.prove.algebra import Exp, Expr, Log, derivative, factored, linear, rational, size
-from omdcheck.verify.prove.checker import (
+from omdcheck.verify.prove.hints.samples import falls_from, seen_signs
+from omdcheck.verify.prove.rules.algebra import Exp, Expr, Log, derivative, factored, linear, rational, size
+from omdcheck.verify.prove.rules.checker import (
     Cases,
     Concave,
     Goal,
@@ -22,9 +23,9 @@ from omdcheck.verify.prove.checker import (
     Rule,
     Substitute,
 )
-from omdcheck.verify.prove.intervals import Interval
-from omdcheck.verify.prove.reading import Undefined, Unsettled, read
-from omdcheck.verify.prove.region import (
+from omdcheck.verify.prove.rules.intervals import Interval
+from omdcheck.verify.prove.rules.reading import Undefined, Unsettled, read
+from omdcheck.verify.prove.rules.region import (
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -33,8 +34,7 @@ from omdcheck.verify.prove.region import (
     Region,
     interval_of,
 )
-from omdcheck.verify.prove.samples import falls_from, seen_signs
-from omdcheck.verify.prove.terms import variables_of
+from omdcheck.verify.prove.rules.terms import variables_of
 
 Move = tuple[Rule, float]
 """A step, and how much of the search's depth it takes."""

@@ -1,6 +1,8 @@
-"""The long runs behind docs/claims/proofs.md: `python -m tests.prove.campaign lemmas|false|neighbours|fuzz`."""
+"""What the prover proves, and that it proves nothing false.
 
-import sys
+python -m tests.campaigns proofs lemmas|theorems|false|neighbours|runs|fuzz
+"""
+
 import time
 from collections import Counter
 from contextlib import contextmanager, nullcontext
@@ -8,9 +10,10 @@ from unittest import mock
 
 from omdcheck.claims import errata
 from omdcheck.language.claim import Claim
-from omdcheck.verify.prove import samples, search
+from omdcheck.verify.prove import search
 from omdcheck.verify.prove.attempt import attempt, is_proved
-from tests.prove import fuzz, hostile, near_misses, python_traps
+from omdcheck.verify.prove.hints import samples
+from tests.prove import fuzz, hostile, near_misses, python_traps, theorems
 from tests.prove.neighbours import LEMMAS, neighbours
 from tests.verify import false_claims
 
@@ -42,13 +45,11 @@ def wrongly_proved(false_claims):
     return wrong
 
 
-def lemmas():
-    seconds = {}
-    for lemma in LEMMAS:
+def timed(true_claims):
+    for claim in true_claims:
         start = time.process_time()
-        if is_proved(attempt(lemma)):
-            seconds[lemma.id] = time.process_time() - start
-    print(f"{len(seconds)} of {len(LEMMAS)} proved. The slowest took {max(seconds.values()):.1f} s of CPU time.")
+        verdict = "proved" if is_proved(attempt(claim)) else "NOT PROVED"
+        print(f"{claim.id}: {verdict} in {time.process_time() - start:.1f} s of CPU time", flush=True)
     return []
 
 
@@ -73,7 +74,14 @@ def random_claims():
     return [seed for seed in proved if fuzz.counterexample(fuzz.random_claim(seed))]
 
 
-if __name__ == "__main__":
-    wrong = {"lemmas": lemmas, "false": false, "neighbours": false_neighbours, "fuzz": random_claims}[sys.argv[1]]()
+def main(arguments):
+    campaigns = {
+        "lemmas": lambda: timed(LEMMAS),
+        "theorems": lambda: timed(theorems.THEOREMS),
+        "false": false,
+        "neighbours": false_neighbours,
+        "fuzz": random_claims,
+    }
+    wrong = [claim for name in arguments or campaigns for claim in campaigns[name]()]
     print(f"Wrongly proved: {wrong or 'none'}. {time.process_time():.0f} s of CPU time.")
-    sys.exit(bool(wrong))
+    return bool(wrong)

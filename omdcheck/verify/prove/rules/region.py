@@ -12,8 +12,8 @@ from functools import cached_property, lru_cache, reduce
 import sympy
 from flint import fmpq
 
-from omdcheck.verify.prove.algebra import CACHED, Exp, Expr, Log, Polynomial, Ring, as_fraction, factored, linear
-from omdcheck.verify.prove.intervals import ABOVE_ZERO, FROM_ZERO, REALS, Interval
+from omdcheck.verify.prove.rules.algebra import CACHED, Exp, Expr, Log, Polynomial, Ring, as_fraction, factored, linear
+from omdcheck.verify.prove.rules.intervals import ABOVE_ZERO, FROM_ZERO, REALS, Interval
 
 Signs = frozenset[int]
 """Some of −1, 0 and 1."""

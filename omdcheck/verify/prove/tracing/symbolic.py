@@ -5,100 +5,25 @@ Whatever is not written out here makes the claim untraceable, even if the claim 
 
 from __future__ import annotations
 
-import dis
 import functools
-import inspect
 import operator
 from collections.abc import Callable
-from contextvars import ContextVar
 from copy import copy
-from types import CodeType
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
 import numpy as np
+import sympy
 
 from omdcheck.language.constants import as_written, fraction
 from omdcheck.language.derived import DERIVED, entry_of
-from omdcheck.verify.prove.algebra import CACHED, rational
-from omdcheck.verify.prove.terms import Formula, Operation, Term, term
+from omdcheck.verify.prove.rules.algebra import Expr, rational
+from omdcheck.verify.prove.rules.terms import Formula, Operation, Term, term
+from omdcheck.verify.prove.tracing import arms, rounds
+from omdcheck.verify.prove.tracing.record import RECORD
+from omdcheck.verify.prove.tracing.refusals import closed, refuse, refusing_errors
 
-Class = TypeVar("Class", bound=type)
-
-REFUSALS: ContextVar[list[str]] = ContextVar("refusals")
-"""Of the claim that is being traced, whether or not it has caught them."""
-
-_OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow", "lshift", "rshift")
-_REFUSED = {
-    "branches on a value, with `if`, `max` or the like": ["bool"],
-    "takes the length of a vector": ["len"],
-    "indexes a vector": ["getitem", "setitem", "delitem"],
-    "loops over a vector": ["iter", "reversed", "contains"],
-    "needs an argument as a plain number": ["index", "int", "float", "complex", "round", "floor", "ceil", "trunc"],
-    "needs an argument as text, as a key or as a plain array": ["repr", "str", "format", "hash", "array"],
-    "pickles a value": ["reduce", "reduce_ex"],
-    "uses an operator that the prover does not know": [
-        *(side + name for name in (*_OPERATORS, "and", "or", "xor") for side in ("", "r")),
-        *("neg", "pos", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne", "call", "array_ufunc", "array_function"),
-        "imatmul",
-    ],
-}
-"""Python's special methods, by what a claim does in calling one."""
-_RETURNING_THEIR_ARGUMENT = {"__array_function__", *(f"__i{name}__" for name in (*_OPERATORS, "and", "or"))}
-"""The operators in place, and NumPy's functions, of which `asarray` returns what it is given."""
-
-
-class Untraceable(BaseException):
-    """The message completes "It …". Like a cancellation, this passes through a claim's `except Exception`."""
-
-
-def refuse(reason: str) -> NoReturn:
-    REFUSALS.get([]).append(reason)
-    raise Untraceable(reason)
-
-
-@functools.lru_cache(CACHED)
-def can_catch(code: CodeType) -> bool:
-    return any(instruction.opname == "PUSH_EXC_INFO" for instruction in dis.get_instructions(code))
-
-
-def closed(cls: Class) -> Class:
-    """Make a class refuse all that it does not define, and turn each error of its methods into a refusal.
-
-    A claim can change a vector in place, so each method returns a new one, unless it is itself an operator in place.
-    """
-    for name, member in list(vars(cls).items()):
-        if inspect.isfunction(member):
-            setattr(cls, name, _refusing_errors(member, copies=name not in _RETURNING_THEIR_ARGUMENT))
-    for reason, names in _REFUSED.items():
-        for name in names:
-            if vars(cls).get(f"__{name}__") is None:
-                setattr(cls, f"__{name}__", lambda *arguments, reason=reason, **named: refuse(reason))
-    cls.__getattr__ = _refuse_attribute  # type: ignore[attr-defined]
-    cls.__copy__ = cls.__deepcopy__ = _copied  # type: ignore[attr-defined]
-    return cls
-
-
-def _copied(self: Any, memo: object = None) -> Any:
-    """Only a vector can change, so nothing else needs a copy. A deep one would keep its own record of the sums."""
-    return type(self)(self._formula, self._summation) if isinstance(self, Symbolic | Comparison) else self
-
-
-def _refusing_errors(method: Callable[..., Any], copies: bool = False) -> Callable[..., Any]:
-    @functools.wraps(method)
-    def refusing(*arguments: object, **named: object) -> object:
-        try:
-            returned = method(*arguments, **named)
-        except Exception as error:
-            refuse(f"calls `{method.__name__.strip('_')}` in a way that the prover cannot follow ({error})")
-        return _copied(returned) if copies else returned
-
-    return refusing
-
-
-def _refuse_attribute(self: object, name: str) -> NoReturn:
-    if name.startswith("__"):  # NumPy and `copy` look for optional protocols
-        raise AttributeError(name)
-    refuse(f"uses `{name}`, which the prover does not know")
+Axes = tuple[str, ...]
+"""The sizes along which an array runs: none, ("d",), ("T",) or ("T", "d")."""
 
 
 def lift(x: object) -> Symbolic:
@@ -122,14 +47,35 @@ def lift(x: object) -> Symbolic:
         refuse(f"computes with a {type(x).__name__}")
 
 
-def applied(operation: Operation, *operands: Symbolic | Comparison) -> tuple[Term, Summation | None]:
-    """The result is a vector if any operand is."""
-    summations = [operand._summation for operand in operands if operand._summation is not None]
-    return term(operation, tuple(operand._formula for operand in operands)), next(iter(summations), None)
+def vector(x: object) -> Symbolic:
+    if lift(x)._axes != (RECORD.get().axis,):
+        refuse("gives something else where a vector is expected")
+    return lift(x)
 
 
-Summation = Callable[[Formula], Formula]
-"""What gives the total of a summand its name."""
+def scalar(x: object) -> Symbolic:
+    if lift(x)._axes:
+        refuse("gives a vector where a number is expected")
+    return lift(x)
+
+
+def as_vector(formula: Formula) -> Symbolic:
+    return Symbolic(formula, (RECORD.get().axis,))
+
+
+def applied(operation: Operation, *operands: Symbolic | Comparison) -> tuple[Term, Axes]:
+    """The operands broadcast, as in NumPy."""
+    axes = max((operand._axes for operand in operands), key=len)
+    if any(operand._axes != axes[len(axes) - len(operand._axes) :] for operand in operands):
+        refuse("matches rounds with coordinates")
+    if axes and any(map(_is_one_coordinate, operands)):
+        refuse("has a regularizer whose formulas use a whole vector")
+    return term(operation, tuple(operand._formula for operand in operands)), axes
+
+
+def _is_one_coordinate(x: Symbolic | Comparison) -> bool:
+    """As a regularizer's formula gets it. Its formula would be matched with the same coordinate of a vector."""
+    return not x._axes and not x._formula.free_symbols.isdisjoint(RECORD.get().coordinates)
 
 
 def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -137,8 +83,10 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
 
     def method(self: Symbolic | Comparison, other: object) -> Any:
         new = operation(self, other)
-        if self._summation is None:
+        if not self._axes:
             return new
+        if new._axes != self._axes:
+            refuse("changes the shape of an array in place")
         self._formula = new._formula
         return self
 
@@ -147,41 +95,87 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
 
 @closed
 class Symbolic:
-    """A number, or a vector if it has a summation."""
+    """A number or an array. The formula is that of one entry, which stands for all of them."""
 
-    __slots__ = ("_formula", "_summation")
+    __slots__ = ("_axes", "_formula")
 
-    def __init__(self, formula: Formula, summation: Summation | None = None) -> None:
+    def __init__(self, formula: Formula, axes: Axes = ()) -> None:
         self._formula = formula
-        self._summation = summation
+        self._axes = axes
+
+    def _copy(self, memo: object = None) -> Symbolic:
+        return Symbolic(self._formula, self._axes)
 
     @property
     def ndim(self) -> int:
-        return int(self._summation is not None)
+        return len(self._axes)
+
+    @property
+    def shape(self) -> tuple[Symbolic, ...]:
+        return tuple(Symbolic(RECORD.get().sizes[axis]) for axis in self._axes)
+
+    @property
+    def size(self) -> Symbolic:
+        return functools.reduce(operator.mul, self.shape, lift(1))
 
     @property
     def T(self) -> Symbolic:
+        if self.ndim > 1:
+            refuse("transposes a sequence")
         return self
 
     def sum(self, axis: int | None = None, *, keepdims: bool = False) -> Symbolic:
         """With `keepdims` NumPy gives a vector of one number, which broadcasts as that number does."""
-        if axis not in (None, 0, -1):
-            refuse("sums along an axis that a vector does not have")
-        return self if self._summation is None else Symbolic(self._summation(self._formula))
+        record = RECORD.get()
+        if not self._axes:
+            return self
+        if self._axes == (record.axis,) and axis in (None, 0, -1):
+            return Symbolic(arms.total(record, self._formula))
+        if axis not in (None, 0, -self.ndim) or keepdims:
+            refuse("sums each round of a sequence by itself. Do that in the step of m.run")
+        over_rounds = Symbolic(rounds.total(record, self._formula, is_vector=self.ndim > 1), self._axes[1:])
+        return over_rounds.sum() if axis is None else over_rounds
+
+    def argmin(self) -> Arm:
+        return Arm(arms.least_arm(RECORD.get(), vector(self)._formula))
+
+    def argmax(self) -> Arm:
+        return (-self).argmin()
+
+    def min(self, axis: int | None = None, *, keepdims: bool = False) -> Symbolic:
+        return self[self.argmin()] if self._axes else self
+
+    def max(self, axis: int | None = None, *, keepdims: bool = False) -> Symbolic:
+        return self[self.argmax()] if self._axes else self
+
+    def __getitem__(self, index: object) -> Symbolic:
+        """A coordinate at an arm, or within the step of a run, row t − 1 of a series or a sequence."""
+        record = RECORD.get()
+        if isinstance(index, Arm):
+            return Symbolic(arms.at_arm(record, index._hit, vector(self)._formula))
+        if self._axes[:1] != ("T",) or not isinstance(index, Symbolic) or index._axes:
+            refuse("indexes a vector with something other than an arm")
+        return Symbolic(rounds.row(record, self._formula, index._formula), self._axes[1:])
+
+    def __setitem__(self, index: object, value: object) -> None:
+        if not isinstance(index, Arm):
+            refuse("indexes a vector with something other than an arm")
+        hit = as_vector(index._hit)
+        self._formula = (hit * scalar(value) + (1 - hit) * vector(self))._formula
 
     def _shift(self, axis: object) -> int:
         """What is taken from the coordinates so that their exponentials do not overflow. Symbols need nothing."""
         return 0
 
-    copy = _copied
+    copy = _copy
     mean = functools.partialmethod(np.mean)
     var = functools.partialmethod(np.var)
     std = functools.partialmethod(np.std)
     clip = functools.partialmethod(np.clip)
 
     def dot(self, other: object) -> Symbolic:
-        if self._summation is None or lift(other)._summation is None:
-            refuse("takes a dot product of something that is not a vector")
+        if self.ndim != 1 or lift(other)._axes != self._axes:
+            refuse("takes a dot product of something other than two vectors")
         return (self * other).sum()
 
     __matmul__ = __rmatmul__ = dot
@@ -211,6 +205,9 @@ class Symbolic:
         return lift(other) / self
 
     def __pow__(self, exponent: object) -> Symbolic:
+        match self._formula, lift(exponent)._formula, lift(exponent)._axes:
+            case Term("power", (squares, sympy.S.Half)), 2, () if RECORD.get().signs_of(squares).low >= 0:
+                return Symbolic(squares, self._axes)  # The square of a norm needs no root.
         return Symbolic(*applied("power", self, lift(exponent)))
 
     def __rpow__(self, base: object) -> Symbolic:
@@ -260,11 +257,14 @@ class Symbolic:
 class Comparison:
     """A condition, for `m.assume` and `where`."""
 
-    __slots__ = ("_formula", "_summation")
+    __slots__ = ("_axes", "_formula")
 
-    def __init__(self, formula: Term, summation: Summation | None) -> None:
+    def __init__(self, formula: Term, axes: Axes) -> None:
         self._formula = formula
-        self._summation = summation
+        self._axes = axes
+
+    def _copy(self, memo: object = None) -> Comparison:
+        return Comparison(self._formula, self._axes)
 
     def __and__(self, other: object) -> Comparison:
         return Comparison(*applied("and", self, as_comparison(other)))
@@ -279,6 +279,16 @@ class Comparison:
     __ror__ = __or__
     __iand__, __ior__ = _in_place(operator.and_), _in_place(operator.or_)
     __array_function__ = Symbolic.__array_function__
+
+
+@closed
+class Arm:
+    """An arm, which serves only as an index."""
+
+    __slots__ = ("_hit",)
+
+    def __init__(self, hit: Expr) -> None:
+        self._hit = hit
 
 
 def as_comparison(condition: object) -> Comparison:
@@ -314,8 +324,17 @@ def maximum(a: object, b: object) -> Symbolic:
 
 
 def size(x: object, axis: int | None = None) -> Symbolic:
-    """The number of coordinates, as a sum of ones."""
-    return Symbolic(lift(1)._formula, lift(x)._summation).sum(axis)
+    return lift(x).size if axis is None else lift(x).shape[axis]
+
+
+def filled(shape: object, value: object, dtype: object = float) -> Symbolic:
+    """A vector with this value at each coordinate. Its length must be the claim's d."""
+    record = RECORD.get()
+    [length] = shape if isinstance(shape, tuple) else [shape]
+    if record.axis not in record.sizes or record.key(scalar(length)._formula) != record.key(record.sizes[record.axis]):
+        refuse("uses a vector of a fixed length")
+    applied("add", as_vector(rational(0)), scalar(value))
+    return as_vector(_as_floats(value, dtype)._formula)
 
 
 def _as_floats(x: object, dtype: object = float) -> Symbolic:
@@ -324,7 +343,7 @@ def _as_floats(x: object, dtype: object = float) -> Symbolic:
     return lift(x)
 
 
-@_refusing_errors
+@refusing_errors
 def call(function: Any, arguments: tuple[object, ...], named: dict[str, object]) -> object:
     """A function of NumPy, SciPy or `math`."""
     entry = entry_of(function)
@@ -363,6 +382,16 @@ _FUNCTIONS: dict[object, Callable[..., object]] = {
     np.where: where,
     np.size: size,
     np.sum: lambda x, *axis, **options: lift(x).sum(*axis, **options),
+    np.min: lambda x, *axis, **options: lift(x).min(*axis, **options),
+    np.max: lambda x, *axis, **options: lift(x).max(*axis, **options),
+    np.argmin: lambda x: lift(x).argmin(),
+    np.argmax: lambda x: lift(x).argmax(),
+    np.zeros: lambda shape, dtype=float: filled(shape, 0, dtype),
+    np.ones: lambda shape, dtype=float: filled(shape, 1, dtype),
+    np.full: filled,
+    np.zeros_like: lambda x: filled(vector(x).shape, 0),
+    np.ones_like: lambda x: filled(vector(x).shape, 1),
+    np.full_like: lambda x, value: filled(vector(x).shape, value),
     np.asarray: _as_floats,
     np.array: lambda x, dtype=float: copy(_as_floats(x, dtype)),
     np.copy: copy,

@@ -8,29 +8,33 @@ from fractions import Fraction
 
 import sympy
 
-from omdcheck.verify.prove.algebra import Expr, factored, linear, rational, size
-from omdcheck.verify.prove.checker import (
+from omdcheck.verify.prove.hints.samples import seen_signs
+from omdcheck.verify.prove.rules.algebra import Expr, factored, linear, rational, size
+from omdcheck.verify.prove.rules.checker import (
     Assume,
     Cases,
     Goal,
     Lemma,
     Rule,
 )
-from omdcheck.verify.prove.reading import Undefined, Unsettled, read
-from omdcheck.verify.prove.region import (
+from omdcheck.verify.prove.rules.reading import Undefined, Unsettled, read
+from omdcheck.verify.prove.rules.region import (
     NONNEGATIVE,
     NONPOSITIVE,
     POSITIVE,
+    ZERO,
     Region,
 )
-from omdcheck.verify.prove.samples import seen_signs
-from omdcheck.verify.prove.terms import Precondition, variables_of
+from omdcheck.verify.prove.rules.terms import Precondition, Source, variables_of
 
 
 def may_use_setting(goal: Goal) -> bool:
+    """Whether more is known of the goal's variables than its region shows."""
     if goal.setting is None:
         return False
-    return goal.setting.has_totals(goal.formula) or bool(assumption(goal) or in_the_way_of_preconditions(goal))
+    if goal.setting.has_totals(goal.formula) or assumption(goal) or in_the_way_of_preconditions(goal):
+        return True
+    return any(bears_on(each, goal) and not _fits_a_region(each, goal) for each in goal.setting.preconditions)
 
 
 def assumption(goal: Goal) -> Assume | None:
@@ -42,14 +46,22 @@ def assumption(goal: Goal) -> Assume | None:
     return None
 
 
+def bears_on(precondition: Precondition, goal: Goal) -> bool:
+    """Whether it shares a variable with the goal, and is about no other vector."""
+    assert goal.setting is not None
+    own, goals = precondition.formula.free_symbols, goal.formula.free_symbols
+    return not own.isdisjoint(goals) and own & goal.setting.coordinates <= goals
+
+
 def in_the_way_of_preconditions(goal: Goal) -> list[Expr]:
     """The formulas whose signs are needed before a precondition can be read."""
     unsettled = []
     for _, precondition in _preconditions(goal):
         try:
             read(precondition.formula, goal.region)
-        except Unsettled as error:
-            unsettled.append(error.expr)
+        except Unsettled as kink:
+            if precondition.source is Source.ASSUMPTION or kink.expr.free_symbols <= goal.formula.free_symbols:
+                unsettled.append(kink.expr)
         except Undefined:
             pass
     return unsettled
@@ -76,11 +88,27 @@ def to_settle(goal: Goal, expr: Expr) -> Iterator[Rule]:
 
 
 def _preconditions(goal: Goal) -> list[tuple[int, Precondition]]:
-    """One on the coordinates has no bearing on a goal that has none."""
+    """Those to put into the region. An assumption goes in unless it is on vectors and the goal is not."""
     if goal.setting is None:
         return []
-    absent = frozenset() if goal.formula.free_symbols & goal.setting.coordinates else goal.setting.coordinates
-    return [(k, each) for k, each in enumerate(goal.setting.preconditions) if not each.formula.free_symbols & absent]
+    coordinates = goal.setting.coordinates
+    absent = frozenset() if goal.formula.free_symbols & coordinates else coordinates
+
+    def is_relevant(each: Precondition) -> bool:
+        is_stated = each.source is Source.ASSUMPTION and each.formula.free_symbols.isdisjoint(absent)
+        variables = each.formula.free_symbols
+        is_aside = each.source is Source.DEFINITION and variables.isdisjoint(coordinates)  # such as t ≤ T
+        is_related = variables <= goal.formula.free_symbols if is_aside else bears_on(each, goal)
+        return (is_stated or is_related) and _fits_a_region(each, goal)
+
+    return [(index, each) for index, each in enumerate(goal.setting.preconditions) if is_relevant(each)]
+
+
+def _fits_a_region(precondition: Precondition, goal: Goal) -> bool:
+    """No sample point would meet an equation, or a lemma about sums. Those are for the rule `Use`."""
+    assert goal.setting is not None
+    is_on_sums = precondition.source is not Source.ASSUMPTION and goal.setting.has_totals(precondition.formula)
+    return len(precondition.formula.free_symbols) == 1 or not (is_on_sums or precondition.signs == ZERO)
 
 
 def _is_a_line(h: Expr) -> bool:

@@ -6,37 +6,27 @@ import dis
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from fractions import Fraction
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from types import CodeType, FrameType
 from typing import Any
 
 from omdcheck.language import python, recompiling
-from omdcheck.verify.prove import symbolic
-from omdcheck.verify.prove.algebra import CACHED
-from omdcheck.verify.prove.intervals import Interval
-from omdcheck.verify.prove.symbolic import REFUSALS, can_catch, refuse
+from omdcheck.verify.prove.rules.algebra import CACHED
+from omdcheck.verify.prove.tracing import symbolic
+from omdcheck.verify.prove.tracing.record import RECORD
+from omdcheck.verify.prove.tracing.refusals import REFUSALS, refuse
 
-PI = "π"
-BELOW_PI = Fraction("3.14159265358979323846264338327950288419716939937510")
-PI_RANGE = Interval(BELOW_PI, BELOW_PI + Fraction(1, 10**50))
-"""A proof takes π as a variable in this range."""
 TYPE_QUESTIONS = frozenset(
     ["isinstance", "type", "hasattr", "callable", "__class__", "id", "is_", "is_not", "inv", "invert", "__invert__"]
 )
 """They answer differently for a symbol and for a number, or for a comparison of symbols and for a bool."""
-STORES = frozenset(["STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR", "STORE_GLOBAL"])
 ARITHMETIC = frozenset(["BINARY_OP", "UNARY_INVERT"])
 
 
 @dataclass(eq=False)
 class SymbolicReading(python.ExactReading):
-    variable: Callable[[str, Interval], Any]
-    """Makes a new variable of the proof."""
-    _pi: Any = field(init=False, default=None)
-
     def lift(self, number: object) -> Any:
         return symbolic.lift(number)
 
@@ -44,18 +34,16 @@ class SymbolicReading(python.ExactReading):
         return symbolic.call(function, args, kwargs)
 
     def pi(self) -> Any:
-        if self._pi is None:
-            self._pi = self.variable(PI, PI_RANGE)
-        return self._pi
+        return symbolic.Symbolic(RECORD.get().pi)
 
 
 @contextmanager
-def reading(function: Callable[..., Any], variable: Callable[[str, Interval], Any]) -> Iterator[None]:
+def reading(function: Callable[..., Any]) -> Iterator[None]:
     """Within this block, the user's code computes on symbols. Each function of it that has a fault is refused.
 
     These faults can change a claim at one point only, where the witness would not see them.
     """
-    symbols = SymbolicReading(variable)
+    symbols = SymbolicReading()
 
     def on_event(frame: FrameType, event: str, argument: object) -> None:
         is_own = event == "call" and symbols.own_code.owns(frame.f_globals.get("__name__", ""))
@@ -77,7 +65,7 @@ def _fault(code: CodeType) -> str | None:
     """It completes "It …"."""
     if _asks_for_a_type(code):
         return "asks what type a value has"
-    if can_catch(code):
+    if _can_catch(code):
         return "computes in a function that has `try` or `with`"
     with_hooks = recompiling.hooked(code, python.HOOKS)
     if with_hooks is None and _computes(code):
@@ -85,6 +73,11 @@ def _fault(code: CodeType) -> str | None:
     if with_hooks not in (None, code):
         return f"calls `{code.co_name}` in a roundabout way, so that its arithmetic is not exact"
     return None
+
+
+@lru_cache(CACHED)
+def _can_catch(code: CodeType) -> bool:
+    return any(instruction.opname == "PUSH_EXC_INFO" for instruction in dis.get_instructions(code))
 
 
 @lru_cache(CACHED)
@@ -100,11 +93,3 @@ def _asks_for_a_type(code: CodeType) -> bool:
 def _computes(code: CodeType) -> bool:
     """The methods that Python writes for a dataclass have no source either, but they only store their arguments."""
     return any(instruction.opname in ARITHMETIC for instruction in dis.get_instructions(code))
-
-
-def assigns_outside_itself(code: CodeType) -> bool:
-    """Whether a function assigns to an item, an attribute, or a variable that is not its own."""
-    return any(
-        instruction.opname in STORES or (instruction.opname == "STORE_DEREF" and instruction.argval in code.co_freevars)
-        for instruction in dis.get_instructions(code)
-    )

@@ -1,0 +1,1 @@
+"""The trusted core: formulas, regions, and the checker with its rules."""

@@ -1,0 +1,128 @@
+"""The functions that a claim gives to `m`, such as the step of a run. The tracer calls each on one symbolic input.
+
+That call stands for all the real ones only if the function changes nothing outside itself. It cannot branch on a
+symbol, so if this call changes nothing that the function can reach, then no call does.
+"""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any
+
+import numpy as np
+import sympy
+
+from omdcheck.f64.regularizers import Regularizer
+from omdcheck.language import python
+from omdcheck.language.own_code import module_of
+from omdcheck.verify.prove.tracing.record import RECORD
+from omdcheck.verify.prove.tracing.refusals import refuse
+from omdcheck.verify.prove.tracing.symbolic import Comparison, Symbolic
+
+_UNCHANGING = (type(None), numbers.Number, str, bytes, range, np.generic, np.ufunc, np.dtype)
+_OUR_PACKAGES = ("omdcheck.verify.", "omdcheck.language.")
+
+
+def call_back(name: str, function: Callable[..., Any], *arguments: object) -> Any:
+    record = RECORD.get()
+    before = _reached_from(name, function)
+    record.callbacks += 1
+    returned = python.callee(function)(*arguments)
+    record.callbacks -= 1
+    after = _reached_from(name, function)
+    if len(before) != len(after) or not all(map(_is_same, before, after)):
+        refuse(f"has a `{name}` that changes something outside itself. Keep all that changes in the state")
+    return returned
+
+
+def _is_same(a: object, b: object) -> bool:
+    return a is b or (isinstance(a, bytes) and isinstance(b, bytes) and a == b)
+
+
+def _reached_from(name: str, function: object) -> list[object]:
+    """All that a function can reach. Of a module or a class, that is the attributes which some reached code names."""
+    names: set[str] = set()
+    while True:
+        reached, seen, names_before = [function], set(), len(names)
+        for thing in reached:
+            if id(thing) not in seen:
+                seen.add(id(thing))
+                parts = _parts(thing, names)
+                if parts is None:
+                    refuse(f"has a `{name}` that uses a {type(thing).__name__}, which may change. Keep it in the state")
+                reached += parts
+        if len(names) == names_before:
+            return reached
+
+
+def _parts(thing: Any, names: set[str]) -> list[Any] | None:
+    """What a change to this object would replace. None if that cannot be seen, as in an iterator."""
+    if isinstance(thing, Symbolic | Comparison):
+        return [thing._formula]
+    if isinstance(thing, _UNCHANGING) or type(thing).__module__.startswith(_OUR_PACKAGES):
+        return []
+    match thing:
+        case np.ndarray():
+            return list(thing.flat) if thing.dtype == object else [thing.tobytes()]
+        case dict():
+            return [*thing, *thing.values()]
+        case list() | tuple() | set() | frozenset():
+            return list(thing)
+        case FunctionType():
+            return _used_by(thing, names) if _is_users(module_of(thing)) else []
+        case MethodType() | BuiltinFunctionType():
+            return [thing.__self__, getattr(thing, "__func__", None)]
+        case partial():
+            return [thing.func, *thing.args, *thing.keywords.values()]
+        case property():
+            return [thing.fget, thing.fset]
+        case sympy.Basic() | MemberDescriptorType():
+            return []
+        case ModuleType():
+            return [value for name, value in vars(thing).items() if name in names and _is_users(thing.__name__)]
+        case type() if _is_users(thing.__module__):
+            named = [value for name, value in vars(thing).items() if name in names or isinstance(value, FunctionType)]
+            return [*thing.__bases__, *named]
+        case type():
+            return []
+    if hasattr(thing, "__wrapped__"):  # a cache, or a static method
+        return [thing.__wrapped__]
+    if not (_is_users(type(thing).__module__) or isinstance(thing, SimpleNamespace | Regularizer)):
+        return None
+    slots = [getattr(thing, name, None) for cls in type(thing).__mro__ for name in vars(cls).get("__slots__", ())]
+    return [type(thing), *slots, *getattr(thing, "__dict__", {}).values()]
+
+
+def _used_by(function: FunctionType, names: set[str]) -> list[Any]:
+    own = sorted({name for code in _nested(function.__code__) for name in code.co_names if name.isidentifier()})
+    names.update(own)
+    named = [function.__globals__[name] for name in own if name in function.__globals__]
+    held = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # The enclosing function has not assigned it yet.
+            held.append(cell.cell_contents)
+    return [*held, function.__defaults__, function.__kwdefaults__, vars(function), *named]
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _is_users(module: str) -> bool:
+    reading = python.running()
+    return reading is not None and reading.own_code.owns(module)
