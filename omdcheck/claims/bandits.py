@@ -4,7 +4,7 @@ from omdcheck import domains
 from omdcheck.claims import experts, terms
 from omdcheck.claims.terms import COINS, COMPARATOR, ETA, FEW_LOSSES, LOSS, LOSSES, POINT, UNIT_LOSSES, play_bandit
 from omdcheck.language.arithmetic import Arithmetic as M
-from omdcheck.language.claim import Statements, claim, eq, leq
+from omdcheck.language.claim import Statement, Statements, claim, eq, leq
 from omdcheck.language.value import Value as V
 
 GAMMA = domains.scalar(1e-9, 1)
@@ -14,11 +14,10 @@ GAMMA = domains.scalar(1e-9, 1)
 def log_barrier_per_round(m: M, x: V, u: V, g: V, eta: V, arm: int) -> Statements:
     """With the log-barrier, g ≥ 0 and u > 0: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) Σ xᵢ²gᵢ²."""
 
-    def stability(g: V) -> V:
-        return eta / 2 * m.dot(x**2, g**2)
+    def for_losses(g: V) -> Statement:
+        return terms.per_round(m, m.LogBarrier(), x, g, u, eta, lambda g: eta / 2 * m.dot(x**2, g**2))
 
-    for_g = terms.per_round(m, m.LogBarrier(), x, g, u, eta, stability)
-    return {"for g": for_g} | terms.per_round_for_bandits(m, m.LogBarrier(), x, g, u, eta, arm, stability)
+    return {"for g": for_losses(g)} | terms.per_round_for_bandits(m, x, g, u, arm, for_losses)
 
 
 @claim(u=COMPARATOR, losses=FEW_LOSSES, eta=ETA, epsilon=GAMMA)

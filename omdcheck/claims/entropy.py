@@ -1,8 +1,26 @@
 """Statements 12 to 17, for the entropy. From 13 on, the losses are nonnegative."""
 
+import math
+
 from omdcheck import domains
 from omdcheck.claims import terms
-from omdcheck.claims.terms import COINS, COMPARATOR, ETA, FEW_LOSSES, LOSS, LOSSES, POINT, SIGNED_LOSS, regret
+from omdcheck.claims.terms import (
+    ANY_D,
+    ANY_LOSS,
+    ANY_RATE,
+    ANY_SIZE,
+    COINS,
+    COMPARATOR,
+    ETA,
+    FEW_LOSSES,
+    LOSS,
+    LOSSES,
+    POINT,
+    SIGNED_LOSS,
+    UNIT_LOSSES,
+    inside_the_simplex,
+    regret,
+)
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statement, Statements, claim, eq, leq
 from omdcheck.language.value import Value as V
@@ -30,21 +48,44 @@ def entropy_stability(m: M, x: V, g: V, eta: V) -> Statements:
     return leq(m.bregman(psi, x, m.mirror_step(psi, x, g, eta)), eta**2 / 2 * m.dot(x, g**2))
 
 
-@claim(x=POINT, u=COMPARATOR, g=LOSS, eta=ETA)
+@claim(x=POINT, u=COMPARATOR, g=ANY_LOSS, eta=ANY_RATE)
 def entropy_per_round(m: M, x: V, u: V, g: V, eta: V) -> Statements:
     """13. The per-round regret inequality: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) Σ xᵢgᵢ²."""
+    m.assume(eta > 0)
     return terms.per_round(m, m.NegativeEntropy(), x, g, u, eta, lambda g: eta / 2 * m.dot(x, g**2))
 
 
-@claim(x=domains.simplex(d=(1, 5)), u=COMPARATOR, g=LOSS, eta=ETA, arm=domains.arm())
+@claim(x=POINT, u=COMPARATOR, g=ANY_LOSS, eta=ANY_RATE, arm=domains.arm())
 def exp3_per_round(m: M, x: V, u: V, g: V, eta: V, arm: int) -> Statements:
     """13. The same per-round regret inequality for ĝ, and in expectation over the arm."""
-    return terms.per_round_for_bandits(m, m.NegativeEntropy(), x, g, u, eta, arm, lambda g: eta / 2 * m.dot(x, g**2))
+    m.assume(eta > 0)
+
+    def cited(g_hat: V) -> Statement:
+        m.use(entropy_per_round, x=x, u=u, g=g_hat, eta=eta)
+        return terms.per_round(m, m.NegativeEntropy(), x, g_hat, u, eta, lambda g: eta / 2 * m.dot(x, g**2))
+
+    return terms.per_round_for_bandits(m, x, g, u, arm, cited)
+
+
+@claim(u=COMPARATOR, losses=domains.sequence(0, math.inf, d=ANY_D), eta=ANY_RATE)
+def theorem_3(m: M, u: V, losses: V, eta: V) -> Statements:
+    """14. Theorem 3: mirror descent with the entropy has R(u) − (η/2) ΣΣ xₜᵢgₜᵢ² ≤ ln d/η."""
+    m.assume(eta > 0)
+    psi, d = m.NegativeEntropy(), len(u)
+
+    def step(x: V, g: V, t: int) -> tuple[V, V]:
+        m.use(entropy_per_round, x=x, u=u, g=g, eta=eta)
+        return m.omd_step(psi, x, g, eta), m.dot(g, x - u) - eta / 2 * m.dot(x, g**2)
+
+    excess, _ = m.run(
+        step, m.uniform(d), losses, potential=lambda x, t: m.bregman(psi, u, x) / eta, keeps=inside_the_simplex
+    )
+    return leq(excess, m.log(d) / eta)
 
 
 @claim(u=COMPARATOR, losses=LOSSES, eta=ETA)
-def theorem_3(m: M, u: V, losses: V, eta: V) -> Statements:
-    """14. Theorem 3: Hedge has R(u) ≤ ln d/η + (η/2) ΣΣ xₜᵢgₜᵢ²."""
+def regret_of_hedge(m: M, u: V, losses: V, eta: V) -> Statements:
+    """14. The learner `Hedge` has R(u) ≤ ln d/η + (η/2) ΣΣ xₜᵢgₜᵢ²."""
     return hedge_regret(m, terms.play(m.Hedge(len(u), eta), losses), u, eta)
 
 
@@ -54,7 +95,7 @@ def theorem_3_on_bandit_runs(m: M, u: V, losses: V, coins: V, eta: V) -> Stateme
     return hedge_regret(m, terms.estimated(m, terms.play_bandit(m, m.Exp3(len(u), eta), losses, coins)), u, eta)
 
 
-@claim(x=POINT, unit=domains.vector(0, 1), L=terms.L)
+@claim(x=POINT, unit=domains.vector(0, 1), L=ANY_SIZE)
 def estimate_moments(m: M, x: V, unit: V, L: V) -> Statements:
     """15. E ĝ = g, and equation (2): E Σ xᵢĝᵢ² = Σ gᵢ² ≤ dL² for g in [0, L]."""
     g = L * unit
@@ -65,9 +106,28 @@ def estimate_moments(m: M, x: V, unit: V, L: V) -> Statements:
     }
 
 
-@claim(u=COMPARATOR, unit=FEW_LOSSES, L=domains.scalar(0.01, 10), eta=ETA)
+@claim(u=COMPARATOR, unit=UNIT_LOSSES, L=ANY_SIZE, eta=ANY_RATE)
 def exp3_regret(m: M, u: V, unit: V, L: V, eta: V) -> Statements:
-    """16. For g in [0, L], Exp3 has E R(u) ≤ ln d/η + (η/2) ΣΣ gₜᵢ² ≤ ln d/η + (η/2) dL²T."""
+    """16. For g in [0, L], mirror descent with the entropy on ĝ has E R(u) ≤ ln d/η + (η/2) dL²T."""
+    m.assume(eta > 0)
+    psi, d = m.NegativeEntropy(), len(u)
+
+    def step(x: V, row: V, t: int, arm: int) -> tuple[V, V]:
+        g = L * row
+        g_hat = terms.estimate(m, x, g, arm)
+        m.use(entropy_per_round, x=x, u=u, g=g_hat, eta=eta)
+        return m.omd_step(psi, x, g_hat, eta), g[arm] - m.dot(g, u)
+
+    def potential(x: V, t: int) -> V:
+        return m.bregman(psi, u, x) / eta - eta / 2 * d * L**2 * t
+
+    expected_regret = m.expected_run(step, m.uniform(d), unit, potential, draw=lambda x: x, keeps=inside_the_simplex)
+    return leq(expected_regret, m.log(d) / eta + eta / 2 * d * L**2 * len(unit))
+
+
+@claim(u=COMPARATOR, unit=FEW_LOSSES, L=domains.scalar(0.01, 10), eta=ETA)
+def regret_of_exp3(m: M, u: V, unit: V, L: V, eta: V) -> Statements:
+    """16. For g in [0, L], the learner `Exp3` has E R(u) ≤ ln d/η + (η/2) ΣΣ gₜᵢ² ≤ ln d/η + (η/2) dL²T."""
     d, T, losses = len(u), len(unit), L * unit
     middle = m.log(d) / eta + eta / 2 * m.sum(m.sum(losses**2))
     return {

@@ -1,10 +1,22 @@
 """Statements 1 to 11, for any regularizer."""
 
+import math
 import sys
 from dataclasses import replace
 
 from omdcheck import domains
-from omdcheck.claims.terms import ETA, LOSS, POINT, POSITIVE, SIGNED_LOSS, SIGNED_LOSSES, from_start, play, regret
+from omdcheck.claims import terms
+from omdcheck.claims.terms import (
+    ANY_D,
+    ANY_RATE,
+    ANY_SIGNED_LOSS,
+    ETA,
+    LOSS,
+    POINT,
+    POSITIVE,
+    SIGNED_LOSS,
+    from_start,
+)
 from omdcheck.f64.regularizers import Regularizer
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Claim, Statements, claim, eq, leq
@@ -13,11 +25,20 @@ from omdcheck.language.separable import OwnRegularizer
 from omdcheck.language.value import Value as V
 
 PSI, ONTO = domains.regularizer(), domains.feasible_set()
+ANY_POINT = domains.simplex(boundary=True, d=ANY_D)
 
 
-def feasible(m: M, u: V, onto: FeasibleSet) -> V:
-    """A point of the set: u itself if it lies there, and otherwise a point on the boundary."""
-    return m.project(m.NegativeEntropy(), u, onto)
+def feasible(m: M, psi: Psi, u: V, onto: FeasibleSet) -> V:
+    """Any point of the set at which ψ is finite: u itself if it lies there, and otherwise a point on the boundary."""
+    u = m.project(m.Euclidean(), u, onto)
+    if psi.name not in ("NegativeEntropy", "Tsallis", "Euclidean"):
+        m.assume(u > 0)
+    return u
+
+
+def has_a_gradient(psi: Psi, x: V) -> V:
+    """Where on the simplex ψ has one."""
+    return x >= 0 if psi.name == "Euclidean" else x > 0
 
 
 def mean_value_point(m: M, psi: Psi, x: V, x_tilde: V) -> V:
@@ -80,17 +101,18 @@ def projection_is_optimal(m: M, psi: Psi, onto: FeasibleSet, y: V, u: V) -> Stat
     """4. The projection x′ of y lies in V, and ⟨∇ψ(x′) − ∇ψ(y), u − x′⟩ ≥ 0 for every u in V."""
     x = m.project(psi, y, onto)
     return {
-        "optimality": leq(0, m.dot(psi.grad(x) - psi.grad(y), feasible(m, u, onto) - x)),
+        "optimality": leq(0, m.dot(psi.grad(x) - psi.grad(y), feasible(m, psi, u, onto) - x)),
         "sum": eq(m.sum(x), 1),
         "floor": leq(onto.floor, x),
         "cap": leq(x, onto.cap),
     }
 
 
-@claim(psi=PSI, onto=ONTO, y=POSITIVE, u=POINT)
+@claim(psi=PSI, onto=ONTO, y=domains.vector(0, math.inf), u=ANY_POINT)
 def generalized_pythagoras(m: M, psi: Psi, onto: FeasibleSet, y: V, u: V) -> Statements:
     """5. Lemma 1: B(u; x′) + B(x′; y) ≤ B(u; y) for every u in V, where x′ is the projection of y."""
-    x, u = m.project(psi, y, onto), feasible(m, u, onto)
+    m.assume(has_a_gradient(psi, y))
+    x, u = m.project(psi, y, onto), feasible(m, psi, u, onto)
     return leq(m.bregman(psi, u, x) + m.bregman(psi, x, y), m.bregman(psi, u, y))
 
 
@@ -107,30 +129,36 @@ def two_steps_equal_one(m: M, psi: Psi, onto: FeasibleSet, x: V, g: V, eta: V) -
     return eq(m.project(psi, m.mirror_step(psi, x, g, eta), onto), m.omd_step(psi, x, g, eta, onto))
 
 
-@claim(psi=PSI, onto=ONTO, x=POINT, u=POINT, g=SIGNED_LOSS, eta=ETA)
+@claim(psi=PSI, onto=ONTO, x=ANY_POINT, u=ANY_POINT, g=ANY_SIGNED_LOSS, eta=ANY_RATE)
 def per_round_chain(m: M, psi: Psi, onto: FeasibleSet, x: V, u: V, g: V, eta: V) -> Statements:
     """7. Each link of η⟨g, x − u⟩ = B(u; x) − B(u; x̃) + B(x; x̃) ≤ B(u; x) − B(u; x⁺) + B(x; x̃) − B(x⁺; x̃)
     ≤ B(u; x) − B(u; x⁺) + B(x; x̃).
     """
-    u, x_tilde, x_next = feasible(m, u, onto), m.mirror_step(psi, x, g, eta), m.omd_step(psi, x, g, eta, onto)
+    m.assume([eta > 0, has_a_gradient(psi, x)])
+    u = feasible(m, psi, u, onto)
+    x_tilde, x_next = m.mirror_step(psi, x, g, eta), m.omd_step(psi, x, g, eta, onto)
     shared = m.bregman(psi, u, x) + m.bregman(psi, x, x_tilde)
     first, last = shared - m.bregman(psi, u, x_tilde), shared - m.bregman(psi, u, x_next)
     middle = last - m.bregman(psi, x_next, x_tilde)
     return {"three points": eq(eta * m.dot(g, x - u), first), "Lemma 1": leq(first, middle), "B ≥ 0": leq(middle, last)}
 
 
-@claim(psi=PSI, x=POINT, g=SIGNED_LOSS, eta=ETA)
+@claim(psi=PSI, x=ANY_POINT, g=ANY_SIGNED_LOSS, eta=ANY_RATE)
 def local_norm_step(m: M, psi: Psi, x: V, g: V, eta: V) -> Statements:
     """8. Lemma 2's step: B(x; x̃) ≤ (η²/2) gᵀ∇²ψ(z)⁻¹g, where z is the mean-value point between x and x̃."""
+    m.assume([eta > 0, has_a_gradient(psi, x)])
     return leq(m.bregman(psi, x, m.mirror_step(psi, x, g, eta)), eta**2 / 2 * local_norm(m, psi, x, g, eta))
 
 
-@claim(psi=PSI, onto=ONTO, x=POINT, u=POINT, g=SIGNED_LOSS, eta=ETA)
+@claim(psi=PSI, onto=ONTO, x=ANY_POINT, u=ANY_POINT, g=ANY_SIGNED_LOSS, eta=ANY_RATE)
 def per_round_regret(m: M, psi: Psi, onto: FeasibleSet, x: V, u: V, g: V, eta: V) -> Statements:
     """8. The per-round regret inequality: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) gᵀ∇²ψ(z)⁻¹g."""
-    u = feasible(m, u, onto)
-    progress = m.bregman(psi, u, x) - m.bregman(psi, u, m.omd_step(psi, x, g, eta, onto))
-    return leq(m.dot(g, x - u), progress / eta + eta / 2 * local_norm(m, psi, x, g, eta))
+    m.assume([eta > 0, has_a_gradient(psi, x)])
+    v, stability = feasible(m, psi, u, onto), local_norm(m, psi, x, g, eta)
+    progress = m.bregman(psi, v, x) - m.bregman(psi, v, m.omd_step(psi, x, g, eta, onto))
+    m.use(per_round_chain, psi=psi, onto=onto, x=x, u=u, g=g, eta=eta)
+    m.use(local_norm_step, psi=psi, x=x, g=g, eta=eta)
+    return leq(m.dot(g, x - v), progress / eta + eta / 2 * stability)
 
 
 @claim(psi=PSI, x=POINT, g=LOSS, eta=ETA)
@@ -141,14 +169,35 @@ def z_below_x(m: M, psi: Psi, x: V, g: V, eta: V) -> Statements:
     return {"z ≤ x": leq(z, x), "x̃ ≤ z": leq(x_tilde, z)}
 
 
-@claim(psi=PSI, onto=ONTO, u=POINT, losses=SIGNED_LOSSES, eta=ETA)
+@claim(psi=PSI, onto=ONTO, u=ANY_POINT, losses=domains.sequence(-math.inf, math.inf), eta=ANY_RATE)
 def lemma_2(m: M, psi: Psi, onto: FeasibleSet, u: V, losses: V, eta: V) -> Statements:
-    """10. Lemma 2: R(u) ≤ B(u; x₁)/η + (1/η) Σₜ B(xₜ; x̃ₜ₊₁) ≤ B(u; x₁)/η + (η/2) Σₜ gₜᵀ∇²ψ(zₜ)⁻¹gₜ."""
-    u, run = feasible(m, u, onto), play(m.OMD(psi, len(u), eta, onto), losses)
+    """10. Lemma 2: R(u) − (η/2) Σₜ gₜᵀ∇²ψ(zₜ)⁻¹gₜ ≤ B(u; x₁)/η for every u in V."""
+    m.assume(eta > 0)
+    v = feasible(m, psi, u, onto)
+
+    def step(x: V, g: V, t: int) -> tuple[V, V]:
+        stability = local_norm(m, psi, x, g, eta)
+        m.use(per_round_regret, psi=psi, onto=onto, x=x, u=u, g=g, eta=eta)
+        return m.omd_step(psi, x, g, eta, onto), m.dot(g, x - v) - eta / 2 * stability
+
+    excess, _ = m.run(
+        step,
+        m.uniform(len(u)),
+        losses,
+        potential=lambda x, t: m.bregman(psi, v, x) / eta,
+        keeps=lambda x: [has_a_gradient(psi, x), x.sum() == 1],
+    )
+    return leq(excess, from_start(m, psi, v) / eta)
+
+
+@claim(psi=PSI, onto=ONTO, u=POINT, losses=terms.SIGNED_LOSSES, eta=ETA)
+def regret_of_omd(m: M, psi: Psi, onto: FeasibleSet, u: V, losses: V, eta: V) -> Statements:
+    """10. The learner `OMD` has R(u) ≤ B(u; x₁)/η + (1/η) Σₜ B(xₜ; x̃ₜ₊₁) ≤ B(u; x₁)/η + (η/2) Σₜ gₜᵀ∇²ψ(zₜ)⁻¹gₜ."""
+    u, run = feasible(m, psi, u, onto), terms.play(m.OMD(psi, len(u), eta, onto), losses)
     start = from_start(m, psi, u) / eta
     middle = start + m.sum(m.bregman(psi, x, m.mirror_step(psi, x, g, eta)) for x, g in run) / eta
     return {
-        "divergences": leq(regret(m, run, u), middle),
+        "divergences": leq(terms.regret(m, run, u), middle),
         "local norms": leq(middle, start + eta / 2 * m.sum(local_norm(m, psi, x, g, eta) for x, g in run)),
     }
 

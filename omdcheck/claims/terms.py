@@ -1,5 +1,6 @@
 """The domains and the terms that several statements share."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,9 @@ FEW_LOSSES = domains.sequence(0, 1, d=(1, 3), T=(1, 3))
 """Few enough to enumerate every sequence of arms."""
 COINS = domains.series(0, 1)
 ETA = domains.scalar(1e-12, 100)
+ANY_RATE = ANY_SIZE = domains.scalar(0, math.inf)
+ANY_LOSS, ANY_SIGNED_LOSS = domains.vector(0, math.inf, d=ANY_D), domains.vector(-math.inf, math.inf, d=ANY_D)
+"""The lecture's theorems, and the lemmas that they cite, have no bound on the rate or on the size of the losses."""
 L, T = domains.scalar(1e-6, 1e6), domains.integer(1, 10**9)
 D = domains.integer(2, 10**6)
 
@@ -73,12 +77,15 @@ def per_round(m: M, psi: Psi, x: V, g: V, u: V, eta: V, stability: Callable[[V],
     return leq(m.dot(g, x - u), progress / eta + stability(g))
 
 
-def per_round_for_bandits(
-    m: M, psi: Psi, x: V, g: V, u: V, eta: V, arm: int, stability: Callable[[V], V]
-) -> dict[str, Statement]:
-    """The per-round inequality for the ĝ of one arm, and its expectation over the arm."""
-    each = [per_round(m, psi, x, estimate(m, x, g, a), u, eta, stability) for a in range(len(x))]
-    return {"for ĝ": each[arm], "in expectation": leq(m.dot(g, x - u), m.expect(x, lambda a: each[a].rhs))}
+def per_round_for_bandits(m: M, x: V, g: V, u: V, arm: int, cited: Callable[[V], Statement]) -> dict[str, Statement]:
+    """The per-round inequality `cited(ĝ)` for one arm, and its expectation over the arm."""
+    expected = m.expect(x, lambda drawn: cited(estimate(m, x, g, drawn)).rhs)
+    return {"for ĝ": cited(estimate(m, x, g, arm)), "in expectation": leq(m.dot(g, x - u), expected)}
+
+
+def inside_the_simplex(x: V) -> list[V]:
+    """What a run of mirror descent keeps, if the slope of its regularizer is −∞ at 0."""
+    return [x > 0, x.sum() == 1]
 
 
 def expected_run(m: M, learner: Learner, losses: V, u: V, stability: Callable[[V, V], Any] | None = None) -> V:

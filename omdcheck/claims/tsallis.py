@@ -2,7 +2,22 @@
 
 from omdcheck import domains
 from omdcheck.claims import terms
-from omdcheck.claims.terms import COINS, COMPARATOR, ETA, FEW_LOSSES, LOSS, LOSSES, POINT, POSITIVE, SIGNED_LOSS
+from omdcheck.claims.terms import (
+    ANY_LOSS,
+    ANY_RATE,
+    ANY_SIZE,
+    COINS,
+    COMPARATOR,
+    ETA,
+    FEW_LOSSES,
+    LOSS,
+    LOSSES,
+    POINT,
+    POSITIVE,
+    SIGNED_LOSS,
+    UNIT_LOSSES,
+    inside_the_simplex,
+)
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statement, Statements, claim, eq, leq
 from omdcheck.language.value import Value as V
@@ -81,18 +96,25 @@ def tsallis_stability(m: M, x: V, g: V, eta: V, q: V) -> Statements:
     return leq(m.bregman(psi, x, m.mirror_step(psi, x, g, eta)), eta**2 / (2 * q) * weighted_squares(m, x, g, q))
 
 
-@claim(x=POINT, u=COMPARATOR, g=LOSS, eta=ETA, q=Q)
+@claim(x=POINT, u=COMPARATOR, g=ANY_LOSS, eta=ANY_RATE, q=Q)
 def tsallis_per_round(m: M, x: V, u: V, g: V, eta: V, q: V) -> Statements:
     """21. The per-round regret inequality: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/(2q)) Σ gᵢ² xᵢ^(2−q)."""
+    m.assume(eta > 0)
     return terms.per_round(m, m.Tsallis(q), x, g, u, eta, lambda g: eta / (2 * q) * weighted_squares(m, x, g, q))
 
 
-@claim(x=domains.simplex(d=(1, 5)), u=COMPARATOR, g=LOSS, eta=ETA, q=Q, arm=domains.arm())
+@claim(x=POINT, u=COMPARATOR, g=ANY_LOSS, eta=ANY_RATE, q=Q, arm=domains.arm())
 def inf_per_round(m: M, x: V, u: V, g: V, eta: V, q: V, arm: int) -> Statements:
     """21. The same per-round regret inequality for ĝ, and in expectation over the arm."""
-    return terms.per_round_for_bandits(
-        m, m.Tsallis(q), x, g, u, eta, arm, lambda g: eta / (2 * q) * weighted_squares(m, x, g, q)
-    )
+    m.assume(eta > 0)
+
+    def cited(g_hat: V) -> Statement:
+        m.use(tsallis_per_round, x=x, u=u, g=g_hat, eta=eta, q=q)
+        return terms.per_round(
+            m, m.Tsallis(q), x, g_hat, u, eta, lambda g: eta / (2 * q) * weighted_squares(m, x, g, q)
+        )
+
+    return terms.per_round_for_bandits(m, x, g, u, arm, cited)
 
 
 @claim(u=COMPARATOR, losses=LOSSES, eta=ETA, q=Q)
@@ -107,7 +129,7 @@ def tsallis_regret_on_bandit_runs(m: M, u: V, losses: V, coins: V, eta: V, q: V)
     return tsallis_bound(m, terms.estimated(m, terms.play_bandit(m, m.INF(len(u), eta, q), losses, coins)), u, eta, q)
 
 
-@claim(x=POINT, unit=domains.vector(0, 1), L=terms.L)
+@claim(x=POINT, unit=domains.vector(0, 1), L=ANY_SIZE)
 def inf_second_moment(m: M, x: V, unit: V, L: V) -> Statements:
     """22. For g in [0, L], E Σ ĝᵢ² xᵢ^(3/2) = Σ gᵢ² √xᵢ ≤ L²√d."""
     g = L * unit
@@ -118,9 +140,29 @@ def inf_second_moment(m: M, x: V, unit: V, L: V) -> Statements:
     }
 
 
-@claim(u=COMPARATOR, unit=FEW_LOSSES, L=domains.scalar(0.01, 10), eta=ETA)
+@claim(u=COMPARATOR, unit=UNIT_LOSSES, L=ANY_SIZE, eta=ANY_RATE)
 def theorem_4(m: M, u: V, unit: V, L: V, eta: V) -> Statements:
-    """23. Theorem 4: for q = ½ and g in [0, L], INF has E R(u) ≤ B(u; x₁)/η + η E ΣΣ gₜᵢ² √xₜᵢ ≤ 2√d/η + η√d L²T.
+    """23. Theorem 4: for g in [0, L], mirror descent with q = ½ on ĝ has E R(u) ≤ 2√d/η + η√d L²T."""
+    m.assume(eta > 0)
+    psi, d = m.Tsallis(0.5), len(u)
+
+    def step(x: V, row: V, t: int, arm: int) -> tuple[V, V]:
+        g = L * row
+        g_hat = terms.estimate(m, x, g, arm)
+        m.use(tsallis_per_round, x=x, u=u, g=g_hat, eta=eta, q=0.5)
+        m.use(inf_second_moment, x=x, unit=row, L=L)
+        return m.omd_step(psi, x, g_hat, eta), g[arm] - m.dot(g, u)
+
+    def potential(x: V, t: int) -> V:
+        return m.bregman(psi, u, x) / eta - eta * m.sqrt(d) * L**2 * t
+
+    regret = m.expected_run(step, m.uniform(d), unit, potential, draw=lambda x: x, keeps=inside_the_simplex)
+    return leq(regret, 2 * m.sqrt(d) / eta + eta * m.sqrt(d) * L**2 * len(unit))
+
+
+@claim(u=COMPARATOR, unit=FEW_LOSSES, L=domains.scalar(0.01, 10), eta=ETA)
+def regret_of_inf(m: M, u: V, unit: V, L: V, eta: V) -> Statements:
+    """23. For g in [0, L], the learner `INF` has E R(u) ≤ B(u; x₁)/η + η E ΣΣ gₜᵢ² √xₜᵢ ≤ 2√d/η + η√d L²T.
 
     The last bound is above LT until T = 17, so only the first says anything on runs that can be enumerated.
     """
