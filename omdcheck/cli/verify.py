@@ -4,41 +4,20 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from omdcheck.cli.common import COULD_NOT_CHECK, REPORTS, Out, Seed, usage_errors
-from omdcheck.finding import Finding, first_paragraph
+from omdcheck.finding import first_paragraph
 from omdcheck.loading import UsageError
 
 if TYPE_CHECKING:
     from omdcheck.language.claim import Claim
     from omdcheck.language.sampled import Sampled
-    from omdcheck.verify.settings import Settings
 
 TITLE = "omdcheck verify"
-
-
-@dataclass(frozen=True)
-class Examine:
-    """What the options ask for each claim."""
-
-    settings: "Settings"
-    seed: int
-    strict: bool
-    threshold: str | None
-    prove: bool
-
-    def __call__(self, claim: "Claim | Sampled") -> Finding:
-        from omdcheck.language.claim import Claim
-        from omdcheck.verify import checking as search
-        from omdcheck.verify import threshold
-
-        if self.threshold and isinstance(claim, Claim):
-            return threshold.find(claim, self.threshold, self.seed, self.settings, self.strict)
-        return search.check(claim, self.seed, self.settings, strict=self.strict, prove=self.prove)
 
 
 def verify(
@@ -66,8 +45,10 @@ def verify(
     from omdcheck import report
     from omdcheck.report import terminal
     from omdcheck.verify import discovery, pool
+    from omdcheck.verify.checking import check
     from omdcheck.verify.prove import require_extra
     from omdcheck.verify.settings import SETTINGS
+    from omdcheck.verify.threshold import find
 
     chosen = SETTINGS[settings]
     header = {
@@ -88,7 +69,8 @@ def verify(
                 typer.echo(f"{claim.id}: {first_paragraph(claim.statement)}")
             return
         out.mkdir(parents=True, exist_ok=True)
-        examine = Examine(chosen, seed, strict, threshold, prove)
+        examine = partial(check, prove=prove) if threshold is None else partial(find, name=threshold)
+        examine = partial(examine, seed=seed, settings=chosen, strict=strict)
         checking = pool.check_all(claims, examine, jobs or os.cpu_count() or 1, chosen.most_seconds)
         found = {}
         with _until_interrupted(), closing(checking), terminal.progress(len(claims), "Checking") as advance:

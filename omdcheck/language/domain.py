@@ -104,20 +104,8 @@ class Reals(Domain):
         return sampling.numbers(rng, self.low, self.high, shape)
 
     def simple(self, sizes: Sizes, picks: NDArray[np.int_]) -> Array:
-        """Of the simplest arrays, those with these numbers: two levels or two rows, in each of the simple shapes."""
-        length, *width = (sizes[axis] for axis in self.axes)
-        low, high = self._levels()
-        rest = sampling.nearest_to_zero(low, high)
-        far = max(high, low, key=abs)
-        pairs: list[Any] = list(dict.fromkeys([(high, low), (low, high), (far, rest), (far, far / length)]))
-        if width:
-            one, half = np.arange(*width) == 0, np.arange(*width) < width[0] / 2
-            rows = [np.where(one, low, high), np.where(one, high, rest), np.where(half, high, low)]
-            pairs = [*((row, row[::-1]) for row in rows), (np.full(width, high), np.full(width, low))]
-        shapes = patterns.simple_shapes(length)
-        weights = shapes[:, picks // len(pairs) % shapes.shape[1]].reshape(length, *[1] * len(width), -1)
-        first, second = np.moveaxis(np.array(pairs)[picks % len(pairs)], 0, -1)
-        return np.where(weights > 0, weights * first, second).clip(self.low, self.high)
+        """Of the simplest arrays, those with these numbers."""
+        return patterns.simple([sizes[axis] for axis in self.axes], *self._levels(), picks).clip(self.low, self.high)
 
     def _levels(self) -> tuple[float, float]:
         return sampling.corners(self.low, self.high)

@@ -10,7 +10,9 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from omdcheck import sampling
 from omdcheck.f64.arrays import Array
 from omdcheck.language.writing import shortened, written
 
@@ -41,10 +43,23 @@ def envelopes(T: int) -> dict[str, Array]:
     return {text: np.array([curve(t) for t in range(1, T + 1)]) for text, curve in curves.items()}
 
 
-def simple_shapes(T: int) -> Array:
-    """Columns of T weights, the simplest first: constant, alternating, with one switch, and the envelopes."""
-    t = np.arange(T)
-    return np.column_stack([t >= 0, t % 2 == 0, t < T / 2, t == 0, t == T - 1, *envelopes(T).values()])
+def simple(shape: list[int], low: float, high: float, picks: NDArray[np.int_]) -> Array:
+    """The simplest arrays, by their place in this order: constant, alternating, with one switch, and the envelopes.
+
+    Each of these shapes comes with about four pairs of levels or of rows.
+    """
+    length, *width = shape
+    t = np.arange(length)
+    shapes = np.column_stack([t >= 0, t % 2 == 0, t < length / 2, t == 0, t == length - 1, *envelopes(length).values()])
+    rest, far = sampling.nearest_to_zero(low, high), max(high, low, key=abs)
+    pairs: list[Any] = list(dict.fromkeys([(high, low), (low, high), (far, rest), (far, far / length)]))
+    if width:
+        one, half = np.arange(*width) == 0, np.arange(*width) < width[0] / 2
+        rows = [np.where(one, low, high), np.where(one, far, rest), np.where(half, high, low)]
+        pairs = [*((row, row[::-1]) for row in rows), (np.full(width, high), np.full(width, low))]
+    weights = shapes[:, picks // len(pairs) % shapes.shape[1]].reshape(length, *[1] * len(width), -1)
+    first, second = np.moveaxis(np.array(pairs)[picks % len(pairs)], 0, -1)
+    return np.where(weights > 0, weights * first, second)
 
 
 def _as_envelope(values: Array) -> tuple[Array, str] | None:

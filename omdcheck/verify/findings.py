@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from omdcheck.claims import FOUR_PROPERTIES, SECTIONS
+from omdcheck.claims import SECTIONS
 from omdcheck.finding import Case, Finding, Listing, Table, Verdict, first_paragraph
 from omdcheck.language.claim import Claim
 from omdcheck.language.deciding import Comparison, Decision
@@ -16,11 +16,11 @@ from omdcheck.language.floats import Floats
 from omdcheck.language.sampled import Sampled
 from omdcheck.language.statement import Statement
 from omdcheck.language.timing import TimedOut
-from omdcheck.loading import UsageError, portable, users_place
+from omdcheck.loading import portable, users_place
 from omdcheck.mp.balls import TIE_BITS
 from omdcheck.verify import witness
 from omdcheck.verify.search.closest import closest_calls, digits, how_close, ratio
-from omdcheck.verify.search.evidence import Evidence
+from omdcheck.verify.search.evidence import ClaimEvidence
 
 SCRIPT = '''"""Confirms in ball arithmetic that the claim is false. Run it in the folder where the check ran."""
 
@@ -47,18 +47,7 @@ def section(claim: Claim | Sampled) -> str:
     return SECTIONS.get(claim.home.removeprefix("omdcheck.claims."), "") if claim.home.startswith("omdcheck.") else ""
 
 
-def concluded(claim: Claim | Sampled, finding: Finding, strict: bool, seconds: float) -> Finding:
-    """The finding, with its place in a report. A proof covers every size, so the search's warning then lapses."""
-    featured = next((name for name, ids in FOUR_PROPERTIES.items() if section(claim) and claim.id in ids), "")
-    finding = replace(finding, section=section(claim), featured=featured, seconds=seconds)
-    if finding.verdict == "proved":
-        return replace(finding, warning="")
-    if strict and finding.warning:
-        return replace(finding, passed=False, case=finding.case or Case("claim", source(claim), {}))
-    return finding
-
-
-def holds(claim: Claim, evidence: Evidence) -> Finding:
+def holds(claim: Claim, evidence: ClaimEvidence) -> Finding:
     calls = list(closest_calls(evidence.decided))
     rise, sizes = _rise(evidence), _up_to(evidence.reached)
     sentences = [
@@ -89,16 +78,18 @@ def holds(claim: Claim, evidence: Evidence) -> Finding:
     )
 
 
-def _not_covered(evidence: Evidence) -> Iterator[str]:
+def _not_covered(evidence: ClaimEvidence) -> Iterator[str]:
     if evidence.share_inside < 0.995:
         yield f"Another {1 - evidence.share_inside:.0%} of the random cases were outside the domain."
+    if evidence.had_false_alarms:
+        yield "Float64 saw violations, and those that ball arithmetic decided were only rounding."
     if evidence.trivial:
         yield f"{evidence.trivial:,} met an equation of the precondition only trivially, and are no evidence."
     if rounded := sorted({number for each in evidence.decided for number in each.rounded}):
         yield f"It uses {_constants(rounded)}, known to about 12 digits, so a smaller violation would be missed."
 
 
-def _rise(evidence: Evidence) -> str:
+def _rise(evidence: ClaimEvidence) -> str:
     """The ratios are those of ball arithmetic, so none is an effect of rounding."""
     if evidence.rise and len(evidence.rise[1]) == 2:
         label, decisions = evidence.rise
@@ -108,14 +99,14 @@ def _rise(evidence: Evidence) -> str:
     return ""
 
 
-def _stopped_short(evidence: Evidence) -> Iterator[str]:
+def _stopped_short(evidence: ClaimEvidence) -> Iterator[str]:
     for axis, why in evidence.stops.items():
         size = evidence.reached[axis]
         yield f"The search stopped at {axis} = {size:,}, since {why}."
         yield f"Use --settings thorough, or state the range that you mean, such as {axis}=(2, {size})."
 
 
-def _left_out(evidence: Evidence) -> Iterator[str]:
+def _left_out(evidence: ClaimEvidence) -> Iterator[str]:
     if evidence.share_inside < MOSTLY_INSIDE:
         yield f"{1 - evidence.share_inside:.0%} of the random cases were outside its domain."
     for axis, tried in evidence.tried.items():
@@ -123,7 +114,7 @@ def _left_out(evidence: Evidence) -> Iterator[str]:
             yield f"No case with {axis} above {evidence.reached[axis]:,} was found in its domain."
 
 
-def untested(claim: Claim, evidence: Evidence) -> Finding:
+def untested(claim: Claim, evidence: ClaimEvidence) -> Finding:
     if evidence.decided and evidence.trivial == len(evidence.decided):
         message = "Its precondition is an equation that only trivial cases met, such as those whose numbers are equal."
     else:
@@ -137,15 +128,10 @@ def untested(claim: Claim, evidence: Evidence) -> Finding:
     return replace(undecided(claim, f"{message} {remedy}"), **_counts(evidence, untested=True))
 
 
-def timed_out(claim: Claim, error: TimedOut) -> Finding:
+def timed_out(claim: Claim | Sampled, error: TimedOut) -> Finding:
     place = users_place(error)
     where = f" It was at {place.file}, line {place.line}." if place else ""
     return undecided(claim, f"{error}{where} Look for a loop that does not end, or give smaller sizes.")
-
-
-def misused(claim: Claim, error: UsageError) -> Finding:
-    """For a claim that cannot be checked as it is written. `omdcheck verify` exits with 2."""
-    return replace(undecided(claim, str(error)), figures={"misused": True})
 
 
 def undecided(claim: Claim | Sampled, message: str) -> Finding:
@@ -154,7 +140,7 @@ def undecided(claim: Claim | Sampled, message: str) -> Finding:
     return Finding(claim.id, "undecided", False, claim.statement, message, case=case, section=section(claim))
 
 
-def failure(claim: Claim, decision: Decision, evidence: Evidence, worst: Decision | None = None) -> Finding:
+def failure(claim: Claim, decision: Decision, evidence: ClaimEvidence, worst: Decision | None = None) -> Finding:
     """A counterexample, a disagreement of the references, or a case that could not be decided."""
     if decision.outcome == "false" and (objection := witness.objection(claim)):
         return undecided(claim, f"It looks false at {shown(claim, decision.case)}. But {objection}")
@@ -194,7 +180,7 @@ def shown(claim: Claim, case: Inputs) -> str:
     return ", ".join(f"{name} = {domain.shown(case[name])}" for name, domain in claim.domains.items()) or "its one case"
 
 
-def _refutation(claim: Claim, false: Decision, evidence: Evidence) -> str:
+def _refutation(claim: Claim, false: Decision, evidence: ClaimEvidence) -> str:
     sentences = [
         "The statement is false, by a proof in ball arithmetic.",
         f"At {shown(claim, false.case)}: {_violation(false)}.",
@@ -222,7 +208,7 @@ def _up_to(sizes: Sizes) -> str:
     return " and ".join(f"{axis} = {size:,}" for axis, size in sizes.items())
 
 
-def _counts(evidence: Evidence, **figures: Any) -> dict[str, Any]:
+def _counts(evidence: ClaimEvidence, **figures: Any) -> dict[str, Any]:
     """The fields that every finding of a search has."""
     counts = {
         "decided": len(evidence.decided),

@@ -16,7 +16,7 @@ from omdcheck.language.claim import Claim
 from omdcheck.language.sampled import Sampled
 from omdcheck.loading import UsageError, users_traceback
 from omdcheck.verify import findings
-from omdcheck.verify.discovery import claims_in, named
+from omdcheck.verify.discovery import named
 
 Examine = Callable[[Claim | Sampled], Finding]
 """What a worker does with a claim. It is sent there by pickle."""
@@ -28,9 +28,8 @@ def check_all(
     claims: list[tuple[str, Claim | Sampled]], examine: Examine, jobs: int, most_seconds: float
 ) -> Generator[Finding, None, None]:
     """The findings, as they come. No worker outlives the iteration, or this process."""
-    homes = list(dict.fromkeys(where for where, _ in claims))
     lost = []
-    with ProcessPoolExecutor(min(jobs, len(claims), MOST_WORKERS), initializer=_start, initargs=(homes,)) as pool:
+    with ProcessPoolExecutor(min(jobs, len(claims), MOST_WORKERS), initializer=_start) as pool:
         try:
             futures = {pool.submit(_check, pair[0], pair[1].id, examine, most_seconds): pair for pair in claims}
             for future in as_completed(futures):
@@ -50,12 +49,10 @@ def check_all(
             yield from check_all([pair], examine, 1, most_seconds)
 
 
-def _start(homes: list[str]) -> None:
+def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which writes what it has.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
-    for where in homes:  # Hypothesis draws on the constants of imported modules, so all workers import the same.
-        claims_in(where)
 
 
 def _end_with_the_parent() -> None:

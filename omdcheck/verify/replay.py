@@ -12,7 +12,7 @@ from omdcheck.loading import UsageError, split
 from omdcheck.verify import findings, pool
 from omdcheck.verify.checking import check
 from omdcheck.verify.discovery import named
-from omdcheck.verify.search.evidence import Evidence
+from omdcheck.verify.search.evidence import ClaimEvidence
 from omdcheck.verify.settings import SETTINGS
 
 
@@ -39,7 +39,7 @@ def at_case(claim: Claim, case: Inputs) -> Finding:
     except TimedOut as error:
         return findings.timed_out(claim, error)
     if decision.outcome in findings.VERDICTS:
-        return replace(findings.failure(claim, decision, Evidence(claim, [decision])), passed=False)
+        return replace(findings.failure(claim, decision, ClaimEvidence(claim, [decision])), passed=False)
     if decision.outcome == "outside":
         message = f"This case is not in the claim's domain: {decision.reason or 'an argument is out of its range'}."
         return Finding(claim.id, "skipped", True, claim.statement, message)

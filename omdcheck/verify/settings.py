@@ -6,7 +6,7 @@ from omdcheck.loading import UsageError
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchSettings:
     examples: int
     """Random cases in which each call of `f64` is compared with `mp`, and which are decided in balls."""
     work: float
@@ -16,22 +16,18 @@ class Settings:
     reach: dict[str, int] = field(default_factory=lambda: {"T": 200, "d": 100})
     """The sizes to which a search goes even past its work. Where cost stops it short of one, it gives a warning."""
 
-    @property
-    def largest_d(self) -> int:
-        return 1000 if self.examples >= 100 else 16
-
 
 BUILT_IN_SHARE = 0.15
 """The built-in claims are many and are checked together, so each gets this share of the work."""
 
 SETTINGS = {
-    "quick": Settings(examples=20, work=8e5),
-    "thorough": Settings(examples=100, work=1e7, most_seconds=7200),
+    "quick": SearchSettings(examples=20, work=8e5),
+    "thorough": SearchSettings(examples=100, work=1e7, most_seconds=7200),
 }
 
 
-def settings_named(name: str | Settings) -> Settings:
-    if isinstance(name, Settings):
+def settings_named(name: str | SearchSettings) -> SearchSettings:
+    if isinstance(name, SearchSettings):
         return name
     if name not in SETTINGS:
         raise UsageError(f"The settings are {' or '.join(map(repr, SETTINGS))}, not {name!r}.")

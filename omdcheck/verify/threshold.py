@@ -1,7 +1,6 @@
 """The value of one argument at which a claim's verdict changes: its best constant, or the edge of its condition."""
 
 import math
-import time
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -15,12 +14,10 @@ from omdcheck.language.deciding import Decision, decide, judge
 from omdcheck.language.definition import Inputs
 from omdcheck.language.domain import Reals
 from omdcheck.language.sampled import Sampled
-from omdcheck.language.timing import TimedOut
-from omdcheck.loading import UsageError
 from omdcheck.verify import findings
-from omdcheck.verify.checking import verdict
-from omdcheck.verify.search.stages import BREEDING_WORK, Search
-from omdcheck.verify.settings import Settings
+from omdcheck.verify.checking import concluded, verdict
+from omdcheck.verify.search.stages import BREEDING_WORK, ClaimSearch
+from omdcheck.verify.settings import SearchSettings
 
 WIDTH = 2e-4
 """The two values that are reported differ by at most this share of their size."""
@@ -44,7 +41,7 @@ class Probe:
     """The search at one value."""
 
     value: float
-    search: Search
+    search: ClaimSearch
     counterexample: Decision | None
     is_whole: bool
 
@@ -55,22 +52,13 @@ class Undecided(Exception):
         self.finding = finding
 
 
-def find(claim: Claim, name: str, seed: int, settings: Settings, strict: bool) -> Finding:
+def find(claim: Claim, name: str, seed: int, settings: SearchSettings, strict: bool) -> Finding:
     """A proved counterexample on one side of the threshold, and a whole search that finds none on the other."""
-    start = time.perf_counter()
-    try:
-        finding = _Bisection(claim, name, seed, settings).finding()
-    except Undecided as stop:
-        finding = replace(stop.finding, passed=False, message=f"At {name} = {stop.value!r}: {stop.finding.message}")
-    except TimedOut as error:
-        finding = findings.timed_out(claim, error)
-    except UsageError as error:
-        finding = findings.misused(claim, error)
-    return findings.concluded(claim, finding, strict, time.perf_counter() - start)
+    return concluded(claim, _Bisection(claim, name, seed, settings).finding, strict)
 
 
 class _Bisection:
-    def __init__(self, claim: Claim, name: str, seed: int, settings: Settings) -> None:
+    def __init__(self, claim: Claim, name: str, seed: int, settings: SearchSettings) -> None:
         domain = claim.domains[name]
         assert isinstance(domain, Reals)
         self._claim = replace(claim, expected="holds", correction=None)
@@ -83,6 +71,14 @@ class _Bisection:
         self._probes: list[Probe] = []
 
     def finding(self) -> Finding:
+        try:
+            return self._bisected()
+        except Undecided as stop:
+            return replace(
+                stop.finding, passed=False, message=f"At {self._name} = {stop.value!r}: {stop.finding.message}"
+            )
+
+    def _bisected(self) -> Finding:
         self._try_the_grid()
         for _ in range(MOST_PROBES):
             ordered = sorted(self._probes, key=lambda probe: probe.value)
@@ -156,8 +152,7 @@ class _Bisection:
         fixed = replace(self._domain, low=value, high=value, ends=(Fraction(value), Fraction(value)))
         claim = replace(self._claim, domains=self._claim.domains | {self._name: fixed})
         settings = self._settings if is_whole else replace(self._settings, work=PROBE_SHARE * self._settings.work)
-        search = Search(claim, settings, self._seed)
-        search.run(self._latest and self._latest | {self._name: value})
+        search = ClaimSearch(claim, settings, self._seed).run(self._latest and self._latest | {self._name: value})
         evidence = search.evidence
         counterexample = None
         if evidence.count("false"):
@@ -168,7 +163,7 @@ class _Bisection:
             raise Undecided(value, verdict(search))
         self._probes.append(Probe(value, search, counterexample, is_whole))
 
-    def _refute_others(self, counterexample: Decision, search: Search) -> None:
+    def _refute_others(self, counterexample: Decision, search: ClaimSearch) -> None:
         """A search may have missed what a later one finds, so each counterexample is tried at the values that held."""
         for i, probe in enumerate(self._probes):
             if probe.counterexample is None:

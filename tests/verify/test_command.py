@@ -26,7 +26,7 @@ FALSE = "@claim(t=T)\ndef false(m, t):\n    return leq(t * t, t)\n"
 def in_a_project(tmp_path, monkeypatch):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setitem(settings.SETTINGS, "quick", settings.Settings(examples=10, work=2e4, reach={}))
+    monkeypatch.setitem(settings.SETTINGS, "quick", settings.SearchSettings(examples=10, work=2e4, reach={}))
 
 
 def omdcheck(*arguments):
@@ -249,7 +249,7 @@ def test_a_late_violation_fails_and_replays():
 def test_a_threshold_is_in_the_summary_and_needs_a_scalar():
     write(
         TRUE,
-        "@claim(t=T, c=domains.scalar(0, 5), g=domains.vector(0, 1))\ndef best(m, t, c, g): return leq(t, c)",
+        "@claim(t=T, c=domains.scalar(0, 5), g=domains.vector(0, 1, d=2))\ndef best(m, t, c, g): return leq(t, c)",
     )
     assert omdcheck("verify", "claims.py", "--threshold", "c").exit_code == 0
     found = checks()["best"]["threshold"]

@@ -21,7 +21,7 @@ LEAST_DECIDED = 5
 
 
 @dataclass
-class Evidence:
+class ClaimEvidence:
     claim: Definition
     decisions: list[Decision] = field(default_factory=list)
     ranked: int = 0
@@ -34,6 +34,8 @@ class Evidence:
     """The largest d, T and n that the search tried, whether or not a case was in the domain."""
     rise: tuple[str, list[Decision]] | None = None
     """A statement that was still getting tighter with T, and its closest cases on a shorter run and on the longest."""
+    had_false_alarms: bool = False
+    """Whether ball arithmetic dismissed a case that looked false in float64."""
     was_cut_short: bool = False
     """Whether cases were so costly that some stage decided fewer than its least number."""
     _largest: tuple[int, float] = (1, 0)

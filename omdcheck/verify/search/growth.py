@@ -56,7 +56,7 @@ class Growth:
         start = self._scorer.cost
         last, cost = choosing.nearest(self._ranges), 0.0
         for sizes in choosing.ladder(self._ranges, axis, self._is_gentle):
-            is_needed = self.affordable[axis][1] < reach
+            is_needed = self.affordable[axis][1] < min(reach, self._ranges[axis][1])
             left = (max(work, work_to_reach) if is_needed else work) - (self._scorer.cost - start)
             before = self._scorer.cost
             is_affordable = cost * self._load(sizes) / self._load(last) < left

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice, repeat
+from typing import Self
 
 import numpy as np
 
@@ -19,18 +20,18 @@ from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError
 from omdcheck.verify.search import sizes
 from omdcheck.verify.search.batch import Batch
-from omdcheck.verify.search.evidence import Evidence
+from omdcheck.verify.search.evidence import ClaimEvidence
 from omdcheck.verify.search.growth import Growth
 from omdcheck.verify.search.shrink import complexity, shrinking
 from omdcheck.verify.search.sweep import Lead, Sweep, in_turn
-from omdcheck.verify.settings import BUILT_IN_SHARE, Settings
+from omdcheck.verify.settings import BUILT_IN_SHARE, SearchSettings
 
 RISING_WORK = {"d": 1, "n": 1, "T": 3}
 BREEDING_WORK = 6
 BUILT_IN_BREEDING_WORK = 1.5
 """As multiples of the sweep's work. The built-in claims are many, and run learners."""
 WORK_TO_REACH = 5
-"""For getting to the sizes of `Settings.reach`, as a multiple of a whole `Settings.work`, even for a built-in claim."""
+"""For getting to the sizes of the settings' `reach`, as a multiple of their whole `work`, even for a built-in claim."""
 MOST_COST_OF_A_PROOF = 30e6
 """Half a minute, for one case that looks false."""
 MOST_CANDIDATES = 200
@@ -39,16 +40,16 @@ UNAIDED = {"T": 16}, {"d": 32}
 """The sizes at which simple cases go straight to the balls, in case float64 cannot see their violation."""
 
 
-class Search:
+class ClaimSearch:
     """Each stage gets a share of the work."""
 
-    def __init__(self, claim: Claim, settings: Settings, seed: int) -> None:
+    def __init__(self, claim: Claim, settings: SearchSettings, seed: int) -> None:
         self.claim = claim
         self.settings = settings
         self._is_built_in = claim.home.startswith("omdcheck.")
         self.work = settings.work * (BUILT_IN_SHARE if self._is_built_in else 1)
         self.rng = np.random.default_rng([seed, zlib.crc32(claim.id.encode())])
-        self.evidence = Evidence(claim)
+        self.evidence = ClaimEvidence(claim)
         self.ranges = sizes.searched(claim)
         if claim.numbers(sizes.nearest(self.ranges)) > sizes.MOST_NUMBERS:
             raise UsageError(
@@ -64,7 +65,7 @@ class Search:
         self._judge = partial(judge, claim)
         self._spent_on_the_misleading = 0.0
 
-    def run(self, start: Inputs | None = None) -> None:
+    def run(self, start: Inputs | None = None) -> Self:
         """Fill the evidence. `start` is a case to climb from before all else."""
         evidence = self.evidence
         for _ in self._stages(start):
@@ -74,6 +75,8 @@ class Search:
         evidence.ranked, evidence.ranked_sizes = self.sweep.scorer.inside, self.sweep.ranked_sizes
         evidence.stops = self._growth.stops
         evidence.tried = {axis: high for axis, (_, high) in self._growth.affordable.items()}
+        evidence.had_false_alarms = bool(self.sweep.misleading)
+        return self
 
     def _stages(self, start: Inputs | None) -> Iterator[None]:
         growth, work = self._growth, self.work
@@ -128,20 +131,21 @@ class Search:
         yield
 
     def _decide_candidates(self) -> None:
-        """For each statement, the simplest first. Those of a statement that float64 was wrong about have a budget."""
+        """For each statement, the simplest first. Those that may be more of the same rounding have a budget."""
         sweep, evidence = self.sweep, self.evidence
         candidates, sweep.candidates = sorted(sweep.candidates, key=lambda lead: lead.batch.numbers), []
         for label in dict.fromkeys(lead.aim.label for lead in candidates):
             leads = [lead for lead in candidates if lead.aim.label == label]
             cases = self._simplest_first(lead.case for lead in leads[:MOST_CANDIDATES])
-            if label not in sweep.misleading:
-                evidence.add(decide(self.claim, cases.pop(0), MOST_COST_OF_A_PROOF))
-                if evidence.count("false"):
-                    return
-                sweep.misleading.add(label)
+            largest = min((lead for lead in leads if lead.aim.kind == "excess"), key=lambda lead: lead.score)
+            if sweep.is_news(largest):
+                for case in [largest.case] if label in sweep.misleading else [cases.pop(0), largest.case]:
+                    evidence.add(decide(self.claim, case, MOST_COST_OF_A_PROOF))
+                    if evidence.count("false"):
+                        return
+                sweep.misleading[label] = -largest.score
             if self._spent_on_the_misleading < 4 * self.work:
-                worst = [lead.case for lead in in_turn(leads)[:2]]
-                decisions = self._decide_large([*cases[:1], *worst, *cases[1:]], self.work / 8, least=3)
+                decisions = self._decide_large([*cases[:1], largest.case, *cases[1:]], self.work / 8, least=3)
                 self._spent_on_the_misleading += sum(each.cost for each in decisions)
 
     def _decide_large(self, cases: Iterable[Inputs], work: float, least: int = 1) -> list[Decision]:
@@ -149,7 +153,7 @@ class Search:
 
         Balls widen from round to round. So a case that they leave open counts only if it raised or looks false.
         """
-        large = Evidence(self.claim)
+        large = ClaimEvidence(self.claim)
         most_cost = 2 * self.work
         affordable = (case for case in cases if self.evidence.likely_cost(self.claim.sizes(case)) < most_cost)
         with suppress(TimedOut):
@@ -181,12 +185,11 @@ class Search:
     def worst(self, work: float) -> Decision:
         """The counterexample that fails by the most, after a climb from the clearest."""
         false = self.evidence.having("false")
-        clearest = [lead for lead in in_turn(self.sweep.leads) if lead.aim.kind == "violation"]
-        clearest += [
-            lead for lead in self.sweep.try_batch(self._batch_of(false[0].case)) if lead.aim.kind == "violation"
-        ]
-        for lead in [lead for lead in clearest if lead.aim.label not in self.sweep.misleading][:1]:
-            false.append(decide(self.claim, self.sweep.climbed(lead, work).case, MOST_COST_OF_A_PROOF))
+        self.sweep.try_batch(self._batch_of(false[0].case))
+        violated = {each.label for each in false[0].comparisons if each.truth == "false"}
+        leads = [lead for lead in self.sweep.leads if lead.aim.kind == "violation" and lead.aim.label in violated]
+        for clearest in in_turn(leads)[:1]:
+            false.append(decide(self.claim, self.sweep.climbed(clearest, work).case, MOST_COST_OF_A_PROOF))
         return min((each for each in false if each.outcome == "false"), key=lambda each: each.relative)
 
     def smallest(self, false: Decision) -> Decision:
@@ -206,8 +209,8 @@ class Search:
 
     def _looks_false(self, case: Inputs) -> tuple[bool, float]:
         before = self.sweep.scorer.cost
-        scores = self.sweep.rank(self._batch_of(case), may_move=False)[1]
-        looks_false = any(aim.is_violation and aim.label not in self.sweep.misleading for aim in scores)
+        batch, scores = self.sweep.rank(self._batch_of(case), may_move=False)
+        looks_false = any(self.sweep.is_news(Lead(aim, score, batch)) for aim, score in scores.items())
         return looks_false, self.sweep.scorer.cost - before
 
     def shrunk(self, failure: Decision, how: Callable[[Inputs], Decision], work: float) -> Decision:

@@ -31,6 +31,7 @@ CHILDREN = 32
 PATIENCE = 8
 LEAST_GAIN = 1e-3
 """A climb ends after so many generations in which its scores have not fallen by this share."""
+FAR_MORE = 100
 SIMPLE_CASES = 48
 """About as many as a domain has: a dozen shapes, each with four pairs of levels."""
 MOVES_SHARED = 0.4
@@ -67,8 +68,8 @@ class Sweep:
         self.leads: list[Lead] = []
         self.candidates: list[Lead] = []
         """The cases that look false, until ball arithmetic takes them."""
-        self.misleading: set[str] = set()
-        """The labels of the statements of which ball arithmetic has dismissed a candidate."""
+        self.misleading: dict[str, float] = {}
+        """By the label of a statement: the largest violation in float64 that ball arithmetic has dismissed."""
         self.ranked_sizes: list[Sizes] = []
         """The sizes of the batches in which some case got a rank."""
         self.shared: set[str] = set()
@@ -162,10 +163,13 @@ class Sweep:
                 lanes = {worst, first} if aim.kind == "violation" else {worst}
                 self.candidates += [Lead(aim, score[[lane]], batch.take([lane])) for lane in sorted(lanes)]
 
+    def is_news(self, lead: Lead) -> bool:
+        """Whether a case looks false by far more than any that was dismissed for its statement."""
+        return lead.aim.kind == "excess" and -lead.score > FAR_MORE * self.misleading.get(lead.aim.label, 0)
+
     @property
     def has_news(self) -> bool:
-        """Whether a statement looks false about which float64 has not been wrong yet."""
-        return any(lead.aim.label not in self.misleading for lead in self.candidates)
+        return any(map(self.is_news, self.candidates))
 
     def run(self, all_sizes: Iterable[Sizes], work: float) -> None:
         """Rank random batches, each as wide as its share of the work allows."""
