@@ -23,5 +23,12 @@ def other_kinds():
 
 @pytest.fixture
 def no_diagnosis(monkeypatch):
-    """For a test of verdicts alone. Trying every suspect takes about a second for each wrong log."""
+    """For a test of hints. Trying every suspect takes about a second for each wrong log."""
     monkeypatch.setattr(diagnosis, "of_update", lambda *arguments, **keywords: None)
+
+
+@pytest.fixture
+def no_hints(monkeypatch):
+    """For a test of verdicts alone. Each hint audits the log again."""
+    for name in ("cause", "of_events", "of_digits"):
+        monkeypatch.setattr(hints, name, lambda *arguments: None)

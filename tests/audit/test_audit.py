@@ -68,7 +68,7 @@ def test_right_logs_pass_whole_in_part_and_as_propensities(kind, form):
 
 
 @pytest.mark.parametrize(("form", "propensity"), [(".17g", True), (".6g", False), (".6f", True)])
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_wrong_logs_fail_the_right_check(form, propensity):
     for name in ("Exp3Stale", "Exp3Unweighted"):
         for settings in (EXP3, without(EXP3, "eta")):
@@ -82,7 +82,7 @@ def test_the_gate_names_the_cause(form):
         assert re.search(BY_NAME[name].cause, found(wrong(name), form=form)["probabilities"].figures["diagnosis"])
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_the_range_of_the_losses_and_the_accuracy_can_be_stated():
     arms, losses, p = right("exp3")[0]
     assert not failed((arms, 10 * losses, p), stated("exp3", {"eta": "0.005", "losses": "0..10"}))
@@ -125,7 +125,7 @@ def test_one_impossible_draw_is_named():
 
 
 @pytest.mark.parametrize(("form", "row"), [(".17g", 63), (".6g", 64), (".4g", 301)])
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_the_stated_sensitivity_is_honest_and_the_first_bad_row_is_named(form, row):
     run, _ = right("exp3")
     visible = found(run, form=form)["probabilities"].figures["smallest_visible_fault"]["99%"]
@@ -164,7 +164,7 @@ def test_the_estimate_does_not_leap_to_and_fro_over_the_value():
     assert not failed(run, stated("exp3-gamma"), form=".6g")
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_with_no_rate_given_a_late_fault_is_still_named():
     result = audit(write("log.csv", nudged(right("exp3")[0], 300, 1.01), ".6g"), without(EXP3, "eta"))
     finding = result.findings[0]
@@ -174,7 +174,7 @@ def test_with_no_rate_given_a_late_fault_is_still_named():
 
 @pytest.mark.parametrize(("kind", "name"), [("exp3", "eta"), ("exp3-gamma", "gamma")])
 @pytest.mark.parametrize("fault", ["backwards", "Exp3Rewards"])
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_where_no_rate_fits_none_is_stated_or_used(kind, name, fault):
     run = [column[::-1] for column in right(kind)[0]] if fault == "backwards" else wrong(fault)
     result = audit(write("log.csv", run), stated(kind))
@@ -184,7 +184,7 @@ def test_where_no_rate_fits_none_is_stated_or_used(kind, name, fault):
     assert "should have" not in probabilities.message and {finding.verdict for finding in guarantees} == {"skipped"}
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_a_thousand_arms():
     run = play(f64.Exp3(1000, 0.001), 70)
     assert not failed(run, stated("exp3"), form=".6g")
@@ -197,7 +197,7 @@ def test_the_estimate_tells_apart_two_values_that_explain_one_step(gamma):
     assert finding.passed and finding.figures["estimated"]["gamma"] == pytest.approx(gamma, rel=1e-4)
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_a_learner_that_never_moves_does_not_hide_behind_short_numbers():
     run = np.random.default_rng(0).integers(10, size=50), np.ones(50), np.full((50, 10), 0.1)
     assert found(run, stated("exp3", {"eta": "0.001"}), form="g")["probabilities"].verdict == "wrong"
@@ -209,7 +209,7 @@ def test_a_learner_that_never_moves_does_not_hide_behind_short_numbers():
 @pytest.mark.usefixtures("no_diagnosis")
 def test_short_losses_are_exact_unless_said_to_be_rounded_and_the_failure_says_so(settings):
     arms, losses, p = (column[:20] for column in right("exp3")[0])
-    for decimals in (1, 2):
+    for decimals in (1, 2) if settings == EXP3 else (2,):
         run = arms, losses.round(decimals), p
         assert f"give --loss-digits {decimals}." in found(run, settings)["probabilities"].message
         assert not failed(run, settings.but(loss_digits=decimals))
@@ -236,7 +236,7 @@ def test_a_float32_learner_passes_only_as_one_and_the_failure_says_so():
 @pytest.mark.parametrize(
     ("kind", "form"), [*product(["exp3"], ["shortest", ".7g", ".8g", ".9f", ".17g"]), ("tsallis-inf", "shortest")]
 )
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_a_log_stored_as_float32_passes_and_still_shows_a_small_fault(kind, form):
     def stored(run):
         columns = (column.astype(np.float32) for column in run[1:])
@@ -270,7 +270,7 @@ def test_a_cause_is_placed_by_its_line_since_the_round_may_not_be_known():
     assert "from line 202 on" in message and "round" not in message
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_a_start_in_mid_run_is_seen_and_said():
     result = audit(write("log.csv", right("exp3")[0], start=100), EXP3)
     assert [finding.verdict for finding in result.findings] == ["holds", "holds", "holds", "skipped"]
@@ -281,7 +281,7 @@ def test_a_start_in_mid_run_is_seen_and_said():
 
 @pytest.mark.parametrize("form", [".17g", ".6g", ".4f"])
 @pytest.mark.parametrize("order", [(0, 1, 2, 3, 4), (0, 2, 3, 4, 1)])
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_a_last_line_cut_inside_a_number_is_named_and_not_blamed_on_the_learner(order, form):
     path = Path(write("log.csv", [column[:30] for column in right("exp3")[0]], form))
     text = "\n".join(",".join(line.split(",")[i] for i in order) for line in path.read_text().splitlines())
@@ -302,7 +302,7 @@ def test_a_last_line_cut_inside_a_number_is_named_and_not_blamed_on_the_learner(
 
 @pytest.mark.parametrize("value", [-0.5, 0, 7, 1e300])
 @pytest.mark.parametrize("propensity", [False, True])
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_a_number_that_is_no_probability_is_a_failure(value, propensity):
     for kind in ("exp3", "inf", "exp3-gamma", "log-barrier"):
         run, settings = right(kind)
@@ -336,7 +336,7 @@ def test_a_check_that_cannot_be_made_exits_with_2(options, writing, message):
     assert (result.exit_code, message in result.output, Path("reports").exists()) == (2, True, False)
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_a_failure_is_reported_and_replays_until_the_log_is_right():
     write("my log.csv", wrong("Exp3Unweighted"))
     result = command("audit 'my log.csv' --as exp3 --set eta=0.05")

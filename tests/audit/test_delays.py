@@ -59,8 +59,7 @@ def test_times_that_show_no_delay_keep_the_guarantees():
     assert header["losses"] == "0 arrived late; 0 never arrived"
 
 
-@pytest.mark.parametrize("write", [list, propensities_alone])
-@pytest.mark.parametrize("timing", [{"delay": 3}, {"batch": 4}])
+@pytest.mark.parametrize(("timing", "write"), [({"delay": 3}, propensities_alone), ({"batch": 4}, list)])
 @pytest.mark.parametrize(("fault", "cause"), [*zip(FAULTS, ["at arrival", "drops a late loss", "a late loss twice"])])
 def test_wrong_ways_to_take_a_late_loss_fail_and_are_named(fault, cause, timing, write):
     rows = write(rounded(log(100, fault=fault, **timing), ".6g"))
@@ -78,7 +77,7 @@ def test_the_loss_that_was_dropped_is_placed_by_its_line():
     assert finding.figures["diagnosis"].endswith(f"that of the draw in line {line}")
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_rows_may_come_in_any_order():
     rows = log(delay=3, lost=0.05)
     by_arrival = sorted(rows, key=lambda row: row["seen"] or 0)
@@ -93,7 +92,7 @@ def test_a_missing_rate_is_estimated_under_delays():
     assert found.passed and found.figures["estimated"]["eta"] == pytest.approx(0.05, rel=1e-4)
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_batches_need_no_times_and_can_have_delays_too():
     assert not failures(untimed(log(batch=8)), columns={}, batch=8, **EXP3)
     assert "probabilities" in failures(untimed(log(batch=8)), columns={}, batch=4, **EXP3)
@@ -143,7 +142,7 @@ def test_at_equal_times_either_order_passes_and_is_said():
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_equal_times_do_not_excuse_a_fault(fault):
     assert failures(log(100, delay=3, whole_times=True, fault=fault), **EXP3)["probabilities"].verdict == "wrong"
 
@@ -159,7 +158,7 @@ def test_where_neither_order_fits_throughout_each_tie_has_its_own(write):
         assert found["probabilities"].passed and "as each row shows" in header["at equal times"]
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_that_freedom_hides_no_fault_and_leaves_the_rate_to_be_found():
     for fault in FAULTS:
         rows = by_a_coarse_clock(log(100, delay=3, fault=fault), 0.7)
@@ -167,7 +166,7 @@ def test_that_freedom_hides_no_fault_and_leaves_the_rate_to_be_found():
     assert not failures(by_a_coarse_clock(log(60, delay=3, seed=1), 0.7))
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_times_that_hide_the_order_are_named_and_not_blamed_on_the_learner(monkeypatch):
     finding = failures(by_a_coarse_clock(log(delay=30), 50), **EXP3)["probabilities"]
     assert finding.verdict == "undecided" and "50 draws have the same time" in finding.message

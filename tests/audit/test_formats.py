@@ -75,7 +75,7 @@ def test_a_cell_may_be_longer_than_the_default_limit_of_csv():
     assert read(f'arm,loss,p\n0,1,"{p}"\n').p.tolist() == [p]
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_standard_input_is_audited_and_replayed():
     wrong = gzip.compress(as_lines(log()).encode())
     result = CliRunner().invoke(app, shlex.split("audit - --as exp3 --set eta=0.1"), input=wrong)
@@ -115,7 +115,7 @@ def parquet(table):
     return Path("log.parquet").read_bytes()
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 def test_parquet_has_lists_structs_maps_and_nanoseconds():
     pa = pytest.importorskip("pyarrow")
     assert is_the_log(read(parquet(pa.Table.from_pylist(log()))))

@@ -64,7 +64,7 @@ def test_all_learners_of_a_file_count_their_arms_alike():
     assert not failures(rows, eta=0.05, **BY_SITE)
 
 
-@pytest.mark.usefixtures("no_diagnosis")
+@pytest.mark.usefixtures("no_hints")
 @pytest.mark.parametrize(("done", "verdicts"), [(0, []), (1, ["holds"]), (2, ["wrong"])])
 def test_ctrl_c_reports_the_learners_so_far_and_never_passes(done, verdicts, monkeypatch):
     sites = {"eu": log(), "us": log(eta=0.1), "asia": log()}

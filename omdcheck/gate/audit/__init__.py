@@ -36,6 +36,7 @@ def audit(path: str, settings: AuditSettings) -> Audit:
     source = files.STANDARD_INPUT if is_piped else portable(path)  # A pipe is gone by the time of a replay.
     name = "standard input" if path == files.STANDARD_INPUT else path if is_piped else source
     results: list[checks.ExaminedRun] = []
+    kind: dict[str, str] = {}
     is_complete = True
     try:
         with ExitStack() as stack, _naming(name):
@@ -49,6 +50,8 @@ def audit(path: str, settings: AuditSettings) -> Audit:
             for log in contents.logs_with_an_update(settings):
                 with _naming(log.learner and f"learner {log.learner!r}"):
                     results.append(examiner.examine(run_of(log, settings, precision)))
+        if not (settings.kind or settings.against):
+            kind = summary.fitting_kind(results)
     except KeyboardInterrupt:
         is_complete = False
     if not results:
@@ -56,7 +59,7 @@ def audit(path: str, settings: AuditSettings) -> Audit:
 
     case = Case("audit", source, settings.stored())
     found = summary.merged(results, name)
-    header = summary.header(results, found, contents, name)
+    header = summary.header(results, found, contents, name) | kind
     return Audit(header, [each if each.passed else replace(each, case=case) for each in found], is_complete)
 
 

@@ -127,7 +127,6 @@ def header(results: Sequence[ExaminedRun], found: list[LogFinding], contents: Lo
         "schedule": _for_each(runs, _counting),
         "start": _for_each(runs, _start),
         "not checked": None if settings.kind else f"{updates}the regret, since no guarantee is known without a kind",
-        "kind": None if settings.kind or settings.against else _for_each(runs[:_LEARNERS_NAMED], hints.of_kinds),
         "notes": " ".join(contents.notes),
     }
     # What a passing check could not have seen is part of its result.
@@ -135,6 +134,12 @@ def header(results: Sequence[ExaminedRun], found: list[LogFinding], contents: Lo
         if finding.verdict == "holds":
             lines["sensitivity" if finding.id == "probabilities" else finding.id] = finding.message
     return {title: text for title, text in lines.items() if text}
+
+
+def fitting_kind(results: Sequence[ExaminedRun]) -> dict[str, str]:
+    """One more line for the header, if the first learners follow a kind that the user did not name."""
+    text = _for_each([result.run for result in results[:_LEARNERS_NAMED]], hints.of_kinds)
+    return {"kind": text} if text else {}
 
 
 def _for_each(runs: Sequence[LoggedRun], describe: Callable[[LoggedRun], str | None]) -> str | None:

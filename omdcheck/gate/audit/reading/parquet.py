@@ -24,7 +24,7 @@ _Path = tuple[str, ...]
 def table(file: Path, wanted: Collection[str]) -> LogTable:
     """`wanted` holds the keys of the columns that will be asked for by name."""
     with _reading():
-        dataset = pyarrow.dataset.dataset(file, format="parquet", partitioning="hive")
+        dataset = pyarrow.dataset.dataset(file, format="parquet", partitioning="hive" if file.is_dir() else None)
         parts = sorted(dataset.get_fragments(), key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), part.path))
         paths = [path for field in dataset.schema for path in _paths((field.name,), field.type, wanted)]
         values = sum(_count_values(part.metadata) for part in parts)
