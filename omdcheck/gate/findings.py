@@ -85,9 +85,9 @@ def _agreed(session: Session, check: Check, rulings: list[tuple[Trial, Ruling]])
             earliest = min(ruling.outcome.rows for ruling in runs if ruling.ended) + 1
             reach += f" Some runs were cut short, at round {earliest:,} at the earliest: {reasons}."
     else:
-        reach = f"{agreed.rows:,} of {len(runs):,} calls agreed." + (
-            f" Others were left out: {reasons}." if ended else ""
-        )
+        reach = f"{agreed.rows:,} of {len(runs):,} calls agreed."
+        if ended:
+            reach += f" Others were left out: {reasons}."
 
     figures = {"runs": len(runs), "longest": longest, "cut_short": ended.total()}
     # A learner's first distribution follows no update, so it shows nothing of the algorithm.

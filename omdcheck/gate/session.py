@@ -33,6 +33,7 @@ class Session:
         self._resources = ExitStack()
         self._scripts: dict[str, list[Script]] = {}
         self._trials: dict[Script, Trial] = {}
+        self._sizes: set[tuple[int, int]] = set()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -77,10 +78,9 @@ class Session:
         return self.trial_of(script).run
 
     def trial_of(self, script: Script) -> Trial:
-        if script is self._first_script:
-            return self.first_trial
         if script not in self._trials:
-            self._trials[script] = self.new_trial(script)
+            trial = self._trials[script] = self.first_trial if script is self._first_script else self.new_trial(script)
+            self._sizes.add((script.parameters["d"], len(trial.run.played.rows)))
         return self._trials[script]
 
     def new_trial(self, script: Script) -> Trial:
@@ -122,10 +122,13 @@ class Session:
         return "_first_run" in vars(self)
 
     def longest_run(self, fewest_arms: int = 0) -> int:
-        runs = [trial.run for trial in self._trials.values()]
-        if self.has_started:
-            runs.append(self._first_run)
-        return max((len(run.played.rows) for run in runs if run.played.parameters["d"] >= fewest_arms), default=0)
+        """Among the runs that checks have read."""
+        return max((rounds for d, rounds in self._sizes if d >= fewest_arms), default=0)
+
+    def forget(self) -> None:
+        """Let go of the runs, which take some hundred megabytes. Any that is needed again is played again."""
+        self._scripts.clear()
+        self._trials.clear()
 
     @cached_property
     def _first_script(self) -> Script:
@@ -134,7 +137,9 @@ class Session:
 
     @cached_property
     def _first_run(self) -> Run:
-        return self._play(self._first_script, in_new_process=True)
+        run = self._play(self._first_script, in_new_process=True)
+        self._sizes.add((run.played.parameters["d"], len(run.played.rows)))
+        return run
 
     def _accuracy_for(self, is_float32: bool) -> Accuracy:
         accuracy = ACCURACY[self.settings.dtype or ("float32" if is_float32 else "float64")]

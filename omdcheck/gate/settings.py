@@ -192,6 +192,8 @@ def _shape(kind: str, parameters: Mapping[str, Any]) -> Shape:
     shape = shape_of(kind, parameters)
     for name in parameters:
         if shape.kind and name not in shape.kind.settable:
+            if name in NOT_FOR_SET:
+                raise UsageError(f"{shape.name} has no parameter {name!r}. Use the option --{name.replace('_', '-')}.")
             accepted = ", ".join([*shape.kind.settable, *OPTIONS])
             raise UsageError(f"{name!r} is not a setting of {shape.name}. Its settings are {accepted}.")
     return shape

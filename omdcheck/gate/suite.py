@@ -51,6 +51,8 @@ class Suite:
         """A warning fails if either the caller or the settings are strict."""
         started = time.perf_counter()
         finding = self._examined(id)
+        if id == self.ids[-1]:
+            self.session.forget()
         if finding.passed and finding.warning and (strict or self.settings.strict):
             finding = replace(finding, verdict="undecided", passed=False)
         return replace(_with_known(finding, self.settings), seconds=time.perf_counter() - started)

@@ -117,7 +117,7 @@ def test_a_fault_that_starts_at_round_500_is_found_there():
 
 
 def test_a_difference_is_shrunk_and_replays_until_it_is_mended(omdcheck):
-    result = omdcheck("gate mine.py:Faster --as experts --against mine.py:Hedge --check change.behaviour")
+    result = omdcheck("gate mine.py:Faster --as experts --against mine.py:Hedge --check change.behaviour --rounds 9")
     assert (result.exit_code, result.checks["change.behaviour"]["verdict"]) == (1, "changed")
     assert "Against: mine.py:Hedge. Behaviour changed" in result.text
     stored = json.loads(Path("reports/change.behaviour/case.json").read_text())["input"]

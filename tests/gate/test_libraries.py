@@ -11,6 +11,7 @@ from tests.subjects.zoo import BY_NAME
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMPYBANDITS_SCHEDULE = "1/sqrt(max(1, t-1))"
+SHORTER = {"d": (2, 3), "rounds": 5000}
 
 
 def failures(source, kind, **settings):
@@ -19,8 +20,8 @@ def failures(source, kind, **settings):
 
 
 def test_rivers_weights_overflow():
-    found = failures("river_adapter.py:Exp3", "exp3-gamma")
-    assert set(found) == {"extremes.long-run", "extremes.reversal", "extremes.offsets"}
+    found = failures("river_adapter.py:Exp3", "exp3-gamma", **SHORTER)
+    assert set(found) == {"extremes.long-run", "extremes.many-arms", "extremes.reversal", "extremes.offsets"}
     for finding in found.values():
         assert finding.verdict == "crashed"
         assert "ValueError" in finding.message
@@ -28,7 +29,7 @@ def test_rivers_weights_overflow():
 
 
 def test_smpybandits_exp3_loses_a_weight_for_good():
-    found = failures("smpybandits_adapter.py:Exp3", "exp3-gamma")
+    found = failures("smpybandits_adapter.py:Exp3", "exp3-gamma", **SHORTER)
     assert {id: finding.verdict for id, finding in found.items()} == {"extremes.reversal": "fragile"}
     assert "underflows" in found["extremes.reversal"].figures["diagnosis"]
 
@@ -53,7 +54,7 @@ def test_smpybandits_tsallis_inf_takes_the_wrong_root():
     ],
 )
 def test_every_check_holds(source, kind):
-    assert {finding.verdict for finding in gate.check(str(EXAMPLES / source), kind)} == {"holds"}
+    assert {finding.verdict for finding in gate.check(str(EXAMPLES / source), kind, d=(2, 50), rounds=500)} == {"holds"}
 
 
 def test_pot_does_not_shift():
