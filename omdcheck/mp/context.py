@@ -273,7 +273,8 @@ def greatest(values: Sequence[Number]) -> Number:
 
 
 def clip(x: Number, low: Number, high: Number) -> Number:
-    return greatest([low, current().least([x, high])])
+    c = current()
+    return -c.least([-low, -c.least([x, high])])
 
 
 def vector(name: str, values: Any, length: int | None = None, *, may_be: Number | None = None) -> Vector:
