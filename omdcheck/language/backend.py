@@ -58,6 +58,8 @@ class Backend(ABC):
         self.path = path or Path()
         self.doubt = Fraction(0)
         """The relative error that a rounded float is given. With none, it stands for the simplest number near it."""
+        self.rounds_fractions = False
+        """Whether Python's own numbers are rounded as Python rounds them, for a comparison with plain NumPy."""
         self.rounded_floats: set[float] = set()
         """Those that the run has used."""
         self.cost = 0.0

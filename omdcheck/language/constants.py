@@ -43,6 +43,10 @@ class ExactFloat(float):
 class RunningNumbers(ABC):
     """The numbers with which the running claim computes: those of a backend, or the prover's symbols."""
 
+    def held(self, exact: Fraction) -> Fraction:
+        """The value that a float of the claim's plain Python stands for, if this is its exact one."""
+        return exact
+
     @abstractmethod
     def lift(self, number: object) -> Any:
         """A constant as one of them."""
@@ -85,6 +89,7 @@ def decimal(number: float) -> Fraction:
     return Fraction(repr(number))
 
 
+@lru_cache(maxsize=4096)
 def is_short(number: float) -> bool:
     """Whether a float is a decimal that one would write. A run of zeros or nines, as in 0.99999999999999, is short."""
     if not math.isfinite(number):

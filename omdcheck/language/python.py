@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache, lru_cache, partial, reduce, wraps
+from functools import cache, partial, reduce, wraps
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any, cast
 
@@ -78,6 +78,12 @@ class ValueReading(ExactReading):
         is_plain = isinstance(returned, Value) and returned.is_constant and not returned.is_real
         return returned.plain() if is_plain else returned
 
+    def as_written(self, number: float) -> Any:
+        return number if self.backend.rounds_fractions else super().as_written(number)
+
+    def held(self, exact: Fraction) -> Fraction:
+        return Fraction(float(exact)) if self.backend.rounds_fractions else exact
+
     def pi(self) -> Any:
         return 4 * np.arctan(self.lift(1))
 
@@ -110,7 +116,6 @@ def _hook(hook: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 @_hook
-@lru_cache(maxsize=4096)
 def literal(number: float) -> float:
     """A long literal, such as 0.6931471805599453, was pasted from a rounded result, and stays a plain float."""
     return Rational(decimal(number)) if is_short(number) else number

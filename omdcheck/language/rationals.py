@@ -62,9 +62,9 @@ class Rational(ExactFloat):
     __slots__ = ()
 
     def __new__(cls, number: Fraction | float | str) -> Self:
-        exact = Fraction(number)
+        exact = number if type(number) is Fraction else Fraction(number)
         made = super().__new__(cls, nearest_float(exact))
-        made.fraction = exact
+        made.fraction = reading.held(exact) if (reading := RUNNING.get()) else exact
         return made
 
     __add__, __radd__ = _operator(operator.add), _reflected(operator.add)

@@ -136,7 +136,7 @@ def _plain_runs(claim: Definition, fixed: Mapping[str, Any]) -> Iterator[PlainRu
     for draw in range(MOST_DRAWS):
         case = _ordinary_case(claim, fixed, rng, draw)
         backend = Floats()
-        backend.assumes_equations = True
+        backend.assumes_equations = backend.rounds_fractions = True
         ours = plain = None
         try:
             with suppress(DomainError):

@@ -141,3 +141,11 @@ def test_the_witness_compares_preconditions_and_allows_for_cancellation():
 
     assert "its preconditions hold at other points" in witness.objection(hides_a_precondition)
     assert witness.objection(cancels) is None
+
+
+def test_the_witness_does_not_object_to_what_only_pythons_rounding_changes():
+    @claim(t=domains.scalar(0, 1))
+    def false(m, t):
+        return leq(t * int(0.3 / 0.1), 2)
+
+    assert check(false, 0, BRIEF).verdict == "refuted"
