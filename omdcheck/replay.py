@@ -17,7 +17,7 @@ from omdcheck.loading import UsageError
 _REPLAYS = {
     "claim": "omdcheck.verify.replay:replay",
     "gate": "omdcheck.gate.replay:replay",
-    "audit": "omdcheck.gate.audit.replay",
+    "audit": "omdcheck.gate.audit:replay",
     "test": "omdcheck.replay:_test",
 }
 """The function for each kind of case. It is given by name, so that a replay imports one job only."""
@@ -33,15 +33,13 @@ def replay(path: Path, source: str | None = None, command: str | None = None, ag
     if against is not None and case.oracle is None:
         raise UsageError("--against is for a case that was compared with other code, and this one was not.")
 
-    case = replace(case, input={name: value for name, value in case.input.items() if name != "against_named_by_user"})
     if (subject := command or source) is not None:
         case = replace(case, source=subject, is_command=command is not None)
     if against is not None:
-        case = replace(case, input=case.input | {"against": against, "against_named_by_user": True}, trusts_oracle=True)
+        case = replace(case, input=case.input | {"against": against}, trusts_oracle=True)
     options = {"--source": source, "--command": command, "--against": against}
     _require_trust(path, case, {option: name for option, name in options.items() if name is not None})
-    function = pkgutil.resolve_name(_REPLAYS[case.kind])
-    return getattr(function, "replay", function)(id, case)
+    return pkgutil.resolve_name(_REPLAYS[case.kind])(id, case)
 
 
 def _require_trust(path: Path, case: Case, named: dict[str, str]) -> None:

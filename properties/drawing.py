@@ -7,6 +7,7 @@ from omdcheck import strategies
 
 at_least_200 = settings(max_examples=max(200, settings().max_examples))
 """Under `--omdcheck-settings thorough` the profile asks for more."""
+other_sets = settings(max_examples=settings().max_examples // 2)
 whole_runs = settings(max_examples=settings().max_examples // 3)
 """An example of several rounds costs as much as several of one step."""
 
@@ -21,6 +22,9 @@ rates = strategies.rates(1e-12, 100)
 orders = strategies.tsallis_orders().map(lambda q: max(q, 0.001))
 feasible_sets = D.flatmap(strategies.feasible_sets)
 """The simplex, with floors and caps from idle to as tight as can be."""
+shapes = st.sampled_from(["ball", "box", "l1 ball", "whole space"])
+sizes = strategies.numbers(1e-6, 10)
+"""The radius of a ball, or half the side of a box."""
 arms = FEW_ARMS.flatmap(lambda d: st.integers(0, d - 1))
 coins = T.flatmap(lambda T: strategies.losses(T, 0, 1))
 """A number in [0, 1] for each round, which draws the arm."""

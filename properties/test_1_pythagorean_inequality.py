@@ -4,16 +4,16 @@ Let x′ be the Bregman projection of y onto a closed convex set V. Then for eve
 
     B(u; x′) + B(x′; y) ≤ B(u; y).
 
-The claims are in omdcheck/claims/general.py. README.md says what `assert_holds` checks, and where a failure's
-report goes.
+The claims are in omdcheck/claims/general.py and convex.py. README.md says what `assert_holds` checks, and where a
+failure's report goes.
 """
 
 import pytest
-from drawing import at_least_200, feasible_sets, points, regularizers, vectors
+from drawing import at_least_200, feasible_sets, other_sets, points, regularizers, shapes, sizes, vectors
 from hypothesis import given
 
-from omdcheck import assert_holds, f64, mp
-from omdcheck.claims import general
+from omdcheck import assert_holds, f64, mp, strategies
+from omdcheck.claims import convex, general
 
 
 @pytest.mark.parametrize("reference", [f64, mp], ids=["f64", "mp"])
@@ -31,3 +31,31 @@ def test_pythagorean_inequality_on_a_worked_example(reference):
 def test_generalized_pythagorean_inequality(psi, onto, y, u):
     """B(u; x′) + B(x′; y) ≤ B(u; y), on the simplex with any floor and cap."""
     assert_holds(general.generalized_pythagoras, psi=psi, onto=onto, y=y, u=u)
+
+
+@other_sets
+@given(shape=shapes, size=sizes, y=vectors(-10, 10), u=vectors(-10, 10))
+def test_pythagorean_inequality_on_balls_and_boxes(shape, size, y, u):
+    """B(u; x′) + B(x′; y) ≤ B(u; y), for the Euclidean ψ on a ball, a box or the whole space."""
+    assert_holds(convex.euclidean_pythagoras, shape=shape, size=size, y=y, u=u)
+
+
+@other_sets
+@given(psi=regularizers, low=vectors(0, 1), width=vectors(1e-6, 10), y=vectors(1e-100, 10), u=vectors(1e-100, 10))
+def test_pythagorean_inequality_on_a_box_for_any_regularizer(psi, low, width, y, u):
+    """B(u; x′) + B(x′; y) ≤ B(u; y), on the box from low to low + width."""
+    assert_holds(convex.pythagoras_on_a_box, psi=psi, low=low, width=width, y=y, u=u)
+
+
+@other_sets
+@given(
+    shape=shapes.filter(lambda shape: shape != "whole space"),
+    size=strategies.numbers(1e-6, 1),
+    y=vectors(2, 10),
+    share=strategies.numbers(-1, 0.9),
+)
+def test_pythagorean_inequality_is_strict_on_balls_and_boxes(shape, size, y, share):
+    """B(u; x′) + B(x′; y) < B(u; y), if y is outside the set and u is in its interior."""
+    u = [share * size / len(y)] * len(y)
+    sides = convex.euclidean_pythagoras(shape=shape, size=size, y=y, u=u)
+    assert sides.lhs < sides.rhs

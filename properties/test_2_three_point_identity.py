@@ -2,19 +2,19 @@
 
     B(u; x) − B(u; y) + B(x; y) = ⟨∇ψ(x) − ∇ψ(y), x − u⟩.
 
-The claims are in omdcheck/claims/general.py. README.md says what `assert_holds` checks, and where a failure's
-report goes.
+The claims are in omdcheck/claims/general.py and convex.py. README.md says what `assert_holds` checks, and where a
+failure's report goes.
 """
 
 import math
 
 import numpy as np
 import pytest
-from drawing import at_least_200, regularizers, vectors
+from drawing import at_least_200, other_sets, regularizers, shapes, sizes, vectors
 from hypothesis import given
 
 from omdcheck import assert_holds, f64, mp
-from omdcheck.claims import general
+from omdcheck.claims import convex, general
 
 
 @pytest.mark.parametrize("reference", [f64, mp], ids=["f64", "mp"])
@@ -31,3 +31,10 @@ def test_three_point_identity_on_a_worked_example(reference):
 def test_three_point_identity(psi, u, x, y):
     """B(u; x) − B(u; y) + B(x; y) = ⟨∇ψ(x) − ∇ψ(y), x − u⟩, for positive vectors."""
     assert_holds(general.three_point_identity, psi=psi, u=u, x=x, y=y)
+
+
+@other_sets
+@given(shape=shapes, size=sizes, u=vectors(-10, 10), x=vectors(-10, 10), y=vectors(-10, 10))
+def test_three_point_identity_on_balls_and_boxes(shape, size, u, x, y):
+    """The identity for the Euclidean ψ, with u and x in a ball, a box or the whole space."""
+    assert_holds(convex.euclidean_three_points, shape=shape, size=size, u=u, x=x, y=y)

@@ -5,8 +5,8 @@ between the two, which solves ½ (x − x̃)ᵀ∇²ψ(z)(x − x̃) = B(x̃; x)
 
     x̃ᵢ ≤ zᵢ ≤ xᵢ.
 
-These tests solve for the real z. The claim about one step is in omdcheck/claims/general.py. README.md says what
-`assert_holds` checks, and where a failure's report goes.
+These tests solve for the real z. The claims about one step are in omdcheck/claims/general.py and convex.py. README.md
+says what `assert_holds` checks, and where a failure's report goes.
 """
 
 from drawing import (
@@ -16,17 +16,20 @@ from drawing import (
     coins,
     loss_sequences,
     orders,
+    other_sets,
     points,
     rates,
     regularizers,
     rounds,
+    shapes,
+    sizes,
     vectors,
     whole_runs,
 )
 from hypothesis import given
 
 from omdcheck import assert_holds, claim, domains, leq
-from omdcheck.claims import general
+from omdcheck.claims import convex, general
 
 
 @at_least_200
@@ -34,6 +37,20 @@ from omdcheck.claims import general
 def test_z_le_x_for_nonnegative_losses(psi, x, g, eta):
     """x̃ ≤ z ≤ x, in one step from any point."""
     assert_holds(general.z_below_x, psi=psi, x=x, g=g, eta=eta)
+
+
+@other_sets
+@given(shape=shapes, size=sizes, x=vectors(-10, 10), g=vectors(0, 10), eta=rates)
+def test_z_le_x_on_balls_and_boxes(shape, size, x, g, eta):
+    """x̃ ≤ z ≤ x, for the Euclidean ψ on a ball, a box or the whole space."""
+    assert_holds(convex.euclidean_z_below_x, shape=shape, size=size, x=x, g=g, eta=eta)
+
+
+@other_sets
+@given(psi=regularizers, low=vectors(0, 1), width=vectors(1e-6, 10), x=vectors(1e-100, 10), g=vectors(0, 10), eta=rates)
+def test_z_le_x_on_a_box_for_any_regularizer(psi, low, width, x, g, eta):
+    """x̃ ≤ z ≤ x, on the box from low to low + width."""
+    assert_holds(convex.z_below_x_on_a_box, psi=psi, low=low, width=width, x=x, g=g, eta=eta)
 
 
 # On the learners' own iterates

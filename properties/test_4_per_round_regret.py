@@ -18,17 +18,20 @@ from drawing import (
     feasible_sets,
     loss_sequences,
     orders,
+    other_sets,
     points,
     rates,
     regularizers,
     rounds,
+    shapes,
+    sizes,
     vectors,
     whole_runs,
 )
 from hypothesis import given
 
 from omdcheck import assert_holds, claim, domains, leq
-from omdcheck.claims import entropy, general, tsallis
+from omdcheck.claims import convex, entropy, general, tsallis
 
 # One step, from any point
 
@@ -59,6 +62,28 @@ def test_per_round_regret_of_exp3(x, u, g, eta, arm):
 def test_per_round_regret_of_inf(x, u, g, eta, q, arm):
     """⟨ĝ, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/(2q)) Σ ĝᵢ² xᵢ^(2−q) for each arm, and for g in expectation."""
     assert_holds(tsallis.inf_per_round, x=x, u=u, g=g, eta=eta, q=q, arm=arm)
+
+
+@other_sets
+@given(shape=shapes, size=sizes, x=vectors(-10, 10), u=vectors(-10, 10), g=vectors(-10, 10), eta=rates)
+def test_per_round_regret_on_balls_and_boxes(shape, size, x, u, g, eta):
+    """Gradient descent on a ball, a box or the whole space has ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2)‖g‖²."""
+    assert_holds(convex.euclidean_per_round, shape=shape, size=size, x=x, u=u, g=g, eta=eta)
+
+
+@other_sets
+@given(
+    psi=regularizers,
+    low=vectors(0, 1),
+    width=vectors(1e-6, 10),
+    x=vectors(1e-100, 10),
+    u=vectors(1e-100, 10),
+    g=vectors(-10, 10),
+    eta=rates,
+)
+def test_per_round_regret_on_a_box_for_any_regularizer(psi, low, width, x, u, g, eta):
+    """⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) gᵀ∇²ψ(z)⁻¹g, on the box from low to low + width."""
+    assert_holds(convex.per_round_on_a_box, psi=psi, low=low, width=width, x=x, u=u, g=g, eta=eta)
 
 
 # On the learners' own iterates

@@ -14,7 +14,7 @@ from omdcheck.verify.discovery import claims_in
 from omdcheck.verify.settings import SETTINGS
 
 CLAIMS = {f"{section}-{claim.id}": claim for section in SECTIONS for claim in claims_in(f"omdcheck.claims.{section}")}
-SHORT = replace(SETTINGS["quick"], examples=5, work=SETTINGS["quick"].work / 4)
+SHORT = replace(SETTINGS["quick"], examples=5, work=SETTINGS["quick"].work / 4, reach={})
 """These tests run one after another, so their search is shorter than that of `make verify`."""
 
 
