@@ -78,9 +78,10 @@ class Session:
         return self.trial_of(script).run
 
     def trial_of(self, script: Script) -> Trial:
+        if script is self._first_script:
+            return self.first_trial
         if script not in self._trials:
-            trial = self._trials[script] = self.first_trial if script is self._first_script else self.new_trial(script)
-            self._sizes.add((script.parameters["d"], len(trial.run.played.rows)))
+            self._trials[script] = self.new_trial(script)
         return self._trials[script]
 
     def new_trial(self, script: Script) -> Trial:
@@ -122,7 +123,6 @@ class Session:
         return "_first_run" in vars(self)
 
     def longest_run(self, fewest_arms: int = 0) -> int:
-        """Among the runs that checks have read."""
         return max((rounds for d, rounds in self._sizes if d >= fewest_arms), default=0)
 
     def forget(self) -> None:
@@ -137,9 +137,7 @@ class Session:
 
     @cached_property
     def _first_run(self) -> Run:
-        run = self._play(self._first_script, in_new_process=True)
-        self._sizes.add((run.played.parameters["d"], len(run.played.rows)))
-        return run
+        return self._play(self._first_script, in_new_process=True)
 
     def _accuracy_for(self, is_float32: bool) -> Accuracy:
         accuracy = ACCURACY[self.settings.dtype or ("float32" if is_float32 else "float64")]
@@ -175,6 +173,8 @@ class Session:
         if in_new_process:
             self._worker.stop()
         try:
-            return self._worker.play(script)
+            run = self._worker.play(script)
         except UsageError as error:
             raise UsageError(f"The subject, {self.subject.source}, cannot be used. {error}") from error
+        self._sizes.add((script.parameters["d"], len(run.played.rows)))
+        return run
