@@ -10,6 +10,7 @@ SECTIONS = {
     "long_runs": "Expected and high-probability bounds at long horizons",
     "deployed": "Priors, late feedback and hybrid regularizers",
     "convex": "Boxes, balls and the whole space",
+    "descent": "The regret of gradient descent",
 }
 """The modules of claims, in the lecture's order."""
 

@@ -80,6 +80,13 @@ def a_lower_rate_is_smoother(m, totals, eta, later):
     return leq(smoothed_min(totals, eta), smoothed_min(totals, later))
 
 
+@claim(x=domains.simplex(), g=domains.vector(0, 1), eta=POSITIVE)
+def mix_loss(m, x, g, eta):
+    """Added when the proof of `anytime_hedge` showed where it was stuck."""
+    m.assume(eta > 0)
+    return leq(x @ g, -np.log(x @ np.exp(-eta * g)) / eta + eta / 2)
+
+
 @claim(u=U, losses=domains.sequence(0, 1))
 def anytime_hedge(m, u, losses):
     """With ηₜ = √(ln d/t), R(u) ≤ √(T ln d) + √((T + 1) ln d)."""
@@ -90,7 +97,9 @@ def anytime_hedge(m, u, losses):
 
     def step(totals, g, t):
         m.use(a_lower_rate_is_smoother, totals=totals + g, eta=rate(t), later=rate(t + 1))
-        return totals + g, g @ softmin(totals, rate(t))
+        x = softmin(totals, rate(t))
+        m.use(mix_loss, x=x, g=g, eta=rate(t))
+        return totals + g, g @ x
 
     def potential(totals, t):
         return -smoothed_min(totals, rate(t + 1)) - np.sqrt(t * np.log(d))

@@ -18,7 +18,7 @@ from omdcheck.verify.prove.attempt import Attempt, Gap, attempt, is_proved
 from omdcheck.verify.prove.notation import Notation, number
 from omdcheck.verify.prove.rules.checker import Assume, Checked
 from omdcheck.verify.prove.rules.terms import Source
-from omdcheck.verify.prove.tracing.record import Obligation
+from omdcheck.verify.prove.tracing.record import Obligation, Record
 
 LONGEST_LINE = 300
 """Characters of a goal in the terminal. The report has all of it."""
@@ -84,8 +84,7 @@ def _written(each: Attempt) -> Iterator[writing.Written]:
     if each.record is None:
         return
     record = each.record
-    main = [*record.statements.values(), *record.rounds.values()]
-    shown = [(goal, proof) for goal, proof in each.proofs if goal.relation in main or not _is_routine(goal, proof)]
+    shown = [(goal, proof) for goal, proof in each.proofs if not _is_routine(record, goal, proof)]
     if shown and record.rounds:
         yield writing.Written("", [[INDUCTION]], [])
     for obligation, proof in shown:
@@ -96,7 +95,9 @@ def _written(each: Attempt) -> Iterator[writing.Written]:
         yield writing.Written("", [[ROUTINE.format(len(each.proofs) - len(shown))]], [])
 
 
-def _is_routine(obligation: Obligation, proof: Checked) -> bool:
+def _is_routine(record: Record, obligation: Obligation, proof: Checked) -> bool:
+    if obligation.label in record.statements or obligation.relation in record.rounds.values():
+        return False
     while isinstance(proof.rule, Assume) and proof.premises:
         proof = proof.premises[0]
     return obligation.is_side_condition or not proof.premises

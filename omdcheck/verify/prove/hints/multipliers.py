@@ -133,9 +133,9 @@ def _level(split: _Split) -> Expr | None:
 
 
 def _slopes_where_least(summand: Goal, setting: Setting, u: Expr, points: list[Expr]) -> Iterator[Expr]:
-    """Slopes in u that are the same at each coordinate: where the points coincide, and where they are uniform."""
+    """Slopes in u that are the same at each coordinate: where the points coincide, anywhere, and at 1/d."""
     slope, coordinates = derivative(summand.expr, u), setting.coordinates
-    places = [dict.fromkeys(points, u)]
+    places = [dict.fromkeys(points, u), {}]
     for d in [total.value for total in setting.totals if total.summand == 1]:
         for side in (1, 0):
             ends = {v: summand.region.interval[v].ends[side][0] for v in coordinates}

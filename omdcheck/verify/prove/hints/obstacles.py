@@ -47,10 +47,12 @@ def assumption(goal: Goal) -> Assume | None:
 
 
 def bears_on(precondition: Precondition, goal: Goal) -> bool:
-    """Whether it shares a variable with the goal, and is about no other vector."""
+    """Whether it shares a variable with the goal, and is about no other vector. A definition is about its last."""
     assert goal.setting is not None
     own, goals = precondition.formula.free_symbols, goal.formula.free_symbols
-    return not own.isdisjoint(goals) and own & goal.setting.coordinates <= goals
+    vectors = [each for each in goal.setting.region.interval if each in own and each in goal.setting.coordinates]
+    about = vectors[-1:] if precondition.source is Source.DEFINITION else vectors
+    return not own.isdisjoint(goals) and goals.issuperset(about)
 
 
 def in_the_way_of_preconditions(goal: Goal) -> list[Expr]:

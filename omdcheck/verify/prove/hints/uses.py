@@ -49,6 +49,8 @@ def _options(
     if through_sums:
         in_f, in_h = (summands.combined(summands.constant_slopes(each, setting), goal, setting) for each in (f, h))
         candidates += summands.ratios(in_f, in_h)[:MULTIPLIERS]
+        if len(in_h) == 1:  # A bound on a square pays for a product too, as in (a − b)² ≤ 2a² + 2b².
+            candidates += [2 * mu for mu in summands.ratios(in_f, in_h)]
         if not candidates and precondition.signs == ZERO and precondition.source is Source.DEFINITION:
             candidates = [sympy.S.One, sympy.S.NegativeOne]
     options = []

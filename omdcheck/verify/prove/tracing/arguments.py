@@ -16,10 +16,10 @@ from omdcheck.language.domain import Domain, End, FeasibleSets, Options, Points,
 from omdcheck.language.rationals import Integer
 from omdcheck.verify.prove.rules.intervals import Interval
 from omdcheck.verify.prove.tracing import arms
-from omdcheck.verify.prove.tracing.projections import Simplex, know
+from omdcheck.verify.prove.tracing.projections import Ball, Simplex, know
 from omdcheck.verify.prove.tracing.record import RECORD, Definition, Record
 from omdcheck.verify.prove.tracing.refusals import refuse
-from omdcheck.verify.prove.tracing.symbolic import Arm, Comparison, Symbolic, lift
+from omdcheck.verify.prove.tracing.symbolic import Arm, Symbolic, lift
 
 FEW_INTEGERS = 12
 """So many values of an integer argument are taken one by one. More are covered by a real number in their range."""
@@ -87,7 +87,7 @@ def symbolic(m: Any, name: str, domain: Domain, variant: Variant) -> Any:
             return x
         case InBall(ends=(low, radius)):
             x = _array(name, domain, _interval(low, radius))
-            know(in_ball(x, radius, domain.norm))
+            know(Ball(Fraction(radius), domain.norm)._holds(x))
             return x
         case Reals(ends=tuple() as ends) | Options(ends=tuple() as ends) if name not in variant:
             return _array(name, domain, _interval(*ends))
@@ -103,10 +103,6 @@ def symbolic(m: Any, name: str, domain: Domain, variant: Variant) -> Any:
         case Regularizers():
             return getattr(m, variant[name])()
     return discrete(variant[name])
-
-
-def in_ball(x: Symbolic, radius: End, norm: int) -> Comparison:
-    return abs(x).sum() <= Fraction(radius) if norm == 1 else x @ x <= Fraction(radius) ** 2
 
 
 def _array(name: str, domain: Domain, interval: Interval) -> Symbolic:

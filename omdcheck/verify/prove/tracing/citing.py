@@ -16,7 +16,7 @@ from omdcheck.language.claim import Claim
 from omdcheck.language.domain import Domain, End, FeasibleSets, Options, Points, Reals, Regularizers
 from omdcheck.verify.prove.rules.terms import Precondition, Source, relations
 from omdcheck.verify.prove.tracing import arguments
-from omdcheck.verify.prove.tracing.projections import Simplex
+from omdcheck.verify.prove.tracing.projections import Ball, Simplex
 from omdcheck.verify.prove.tracing.record import RECORD
 from omdcheck.verify.prove.tracing.refusals import refuse
 from omdcheck.verify.prove.tracing.regularizers import Psi
@@ -86,7 +86,7 @@ def _in_domain(domain: Domain, x: Symbolic) -> Iterator[Comparison]:
             yield x >= 0 if boundary else x > 0
             yield x.sum() == 1
         case InBall(ends=(_, radius), norm=norm):
-            yield arguments.in_ball(x, radius, norm)
+            yield Ball(Fraction(radius), norm)._holds(x)
         case Reals(ends=(low, high)) | Options(ends=(low, high)):
             yield from _within(x, low, high)
 

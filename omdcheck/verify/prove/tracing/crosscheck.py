@@ -21,7 +21,7 @@ from omdcheck.verify.prove.rules.algebra import Exp, Expr, as_fraction
 from omdcheck.verify.prove.rules.region import ZERO
 from omdcheck.verify.prove.rules.terms import Formula, Source, Term
 from omdcheck.verify.prove.tracing.arguments import Variant
-from omdcheck.verify.prove.tracing.projections import FeasibleSet
+from omdcheck.verify.prove.tracing.projections import Ball, FeasibleSet
 from omdcheck.verify.prove.tracing.record import Record
 from omdcheck.verify.prove.tracing.regularizers import Psi
 
@@ -102,6 +102,8 @@ class Point:
         return getattr(self.m, psi.name)(*map(self.value, psi._parameters()))
 
     def feasible_set(self, onto: FeasibleSet) -> Any:
+        if isinstance(onto, Ball):
+            return self.m.Ball(self.value(onto.radius._formula), onto.norm)
         ends = zip(onto._ends(), (-math.inf, math.inf))
         return getattr(self.m, type(onto).__name__)(
             *[no if end is None else self.value(end._formula) for end, no in ends]

@@ -11,7 +11,8 @@ from typing import Any
 
 import sympy
 
-from omdcheck.verify.prove.rules.intervals import ABOVE_ZERO, FROM_ZERO, REALS, Interval
+from omdcheck.verify.prove.rules.algebra import Expr
+from omdcheck.verify.prove.rules.intervals import ABOVE_ZERO, REALS, Interval
 from omdcheck.verify.prove.rules.terms import Precondition, Source, relations
 from omdcheck.verify.prove.tracing.record import RECORD, Definition
 from omdcheck.verify.prove.tracing.refusals import closed, refuse
@@ -24,7 +25,6 @@ from omdcheck.verify.prove.tracing.symbolic import (
     maximum,
     minimum,
     scalar,
-    sqrt,
     where,
 )
 
@@ -85,24 +85,40 @@ class Box:
 
 @closed
 class Ball:
-    def __init__(self, radius: object) -> None:
-        self.radius = scalar(radius)
+    def __init__(self, radius: object, norm: int) -> None:
+        self.radius, self.norm = scalar(radius), norm
 
     def _ends(self) -> list[Symbolic | None]:
-        return [self.radius]
+        return [self.radius, lift(self.norm)]
+
+    def _holds(self, x: Symbolic) -> Comparison:
+        return abs(x).sum() <= self.radius if self.norm == 1 else x @ x <= self.radius**2
 
     def _projection(self, psi: Psi, theta: Symbolic, solver: Solver) -> Symbolic:
-        """x = θ/(1 + λ), where λ ≥ 0, and λ is 0 unless x is on the boundary."""
+        """A point x of the ball with ⟨θ − x, u − x⟩ ≤ 0, for each vector u that is known to lie in the ball."""
+        record = RECORD.get()
         if psi._formulas is not EUCLIDEAN:
             refuse("projects onto a ball with a regularizer other than the Euclidean")
-        overshoot = (sqrt(theta @ theta) / self.radius - 1)._formula
-        meaning = "is the multiplier of a projection onto a ball"
-        definition = Definition(lambda point: point.m.max(point.value(overshoot), 0), meaning)
-        multiplier = Symbolic(RECORD.get().unknown("lambda#", FROM_ZERO, definition, (overshoot,)))
-        x = theta / (1 + multiplier)
-        know(x @ x <= self.radius**2)
-        know(multiplier * self.radius**2 <= multiplier * (x @ x))
+        members = [as_vector(u) for u in record.scope.intervals if u in record.coordinates and self._has(u)]
+        made_from = theta._formula, self.radius._formula
+        x = as_vector(record.unknown("p#", REALS, Definition(solver, "is a projection"), made_from, is_vector=True))
+        know(self._holds(x))
+        key = "projections", record.key(self.radius._formula), self.norm
+        earlier = record.scope.results.get(key, ())
+        for gradient, point, u in [(theta, x, u) for u in members] + [(*pair, x) for pair in earlier]:
+            know((gradient - point) @ (u - point) <= 0)
+        record.scope.results[key] = (*earlier, (+theta, x))
         return x
+
+    def _has(self, u: Expr) -> bool:
+        """Whether the vector is known to lie in it."""
+        record = RECORD.get()
+        if u in record.by_round and record.axis == "d":
+            return False
+        with record.inner_scope():
+            [inside] = relations(self._holds(as_vector(u))._formula)
+            known = [record.key(each.formula) for each in record.scope.preconditions]
+            return record.is_evident(inside) or record.key(inside.formula) in known
 
 
 FeasibleSet = Simplex | Box | Ball

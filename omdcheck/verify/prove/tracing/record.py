@@ -219,7 +219,7 @@ class Record:
 
     def assume(self, relation: Relation, source: Source = Source.ASSUMPTION) -> None:
         """A case that breaks it is outside the domain. A claim must meet the assumptions of a lemma that it cites."""
-        if any(known.relation == relation for known in self.scope.preconditions) or self._is_evident(relation):
+        if any(known.relation == relation for known in self.scope.preconditions) or self.is_evident(relation):
             return
         if self.citing:
             self.require(f"the preconditions of {self.citing} are met", relation)
@@ -261,7 +261,7 @@ class Record:
         if self.normal_form(formula) is None:
             self.require(label, Relation(sympy.S.Zero, formula, ANY), is_side_condition=True)
 
-    def _is_evident(self, relation: Relation) -> bool:
+    def is_evident(self, relation: Relation) -> bool:
         normal = self.normal_form(relation.formula)
         return normal is not None and self.region.signs(normal) <= relation.signs
 

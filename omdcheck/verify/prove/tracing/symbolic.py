@@ -168,10 +168,18 @@ class Symbolic:
         return 0
 
     copy = _copy
-    mean = functools.partialmethod(np.mean)
-    var = functools.partialmethod(np.var)
-    std = functools.partialmethod(np.std)
-    clip = functools.partialmethod(np.clip)
+
+    def mean(self, *axis: Any, **options: Any) -> Any:
+        return np.mean(self, *axis, **options)
+
+    def var(self, *axis: Any, **options: Any) -> Any:
+        return np.var(self, *axis, **options)
+
+    def std(self, *axis: Any, **options: Any) -> Any:
+        return np.std(self, *axis, **options)
+
+    def clip(self, *ends: Any, **named: Any) -> Any:
+        return np.clip(self, *ends, **named)
 
     def dot(self, other: object) -> Symbolic:
         if self.ndim != 1 or lift(other)._axes != self._axes:

@@ -8,7 +8,7 @@ from omdcheck.language.claim import Claim
 from omdcheck.verify.prove.tracing import arguments, plain_python
 from omdcheck.verify.prove.tracing.record import RECORD, Record
 from omdcheck.verify.prove.tracing.refusals import REFUSALS, Untraceable
-from omdcheck.verify.prove.tracing.statements import stated
+from omdcheck.verify.prove.tracing.statements import between_squares, stated
 from omdcheck.verify.prove.tracing.tracer import Tracer
 
 
@@ -37,4 +37,4 @@ def _trace(claim: Claim, variant: arguments.Variant, record: Record) -> None:
     with plain_python.reading(claim.function):
         record.statements = stated(claim.function(m, **given))
     for label, relation in record.statements.items():
-        record.require(label, relation)
+        record.require(label, between_squares(relation))

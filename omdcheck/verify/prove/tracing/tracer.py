@@ -125,10 +125,8 @@ class Tracer:
         return Box(low, high)
 
     def Ball(self, radius: object = 1, norm: object = 2) -> Ball:
-        if RECORD.get().key(scalar(norm)._formula) != 2:
-            refuse("projects onto a ball of the 1-norm")
         assume_exists(scalar(radius) > 0)
-        return Ball(radius)
+        return Ball(radius, {1: 1, 2: 2}[RECORD.get().key(scalar(norm)._formula)])
 
     def NegativeEntropy(self) -> Psi:
         return Psi("NegativeEntropy", regularizers.ENTROPY)
