@@ -8,7 +8,7 @@ from tests.campaigns.planted import Fault, run
 F64_DIVERGENCE = ("f64/regularizers", "x**q - y_q) / q", "x**q - y_q)")
 MP_DIVERGENCE = ("mp/mirror", "-slope * xi, slope * yi", "slope * xi, -slope * yi")
 MP_STEP = ("mp/mirror", "_slope_terms(xi), -eta * gi]", "_slope_terms(xi), eta * gi]")
-F64_STEP = ("f64/mirror", '"x", x) - scaled(', '"x", x) + scaled(')
+F64_STEP = ("f64/sets", '"x", x) - representable(', '"x", x) + representable(')
 F64_HESSIAN = ("f64/regularizers", "self._scale * self._slope(x) / x", "self._slope(x) / x")
 
 

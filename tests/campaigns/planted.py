@@ -32,10 +32,10 @@ class Fault(NamedTuple):
 
 
 FAULTS = [
-    ("f64/mirror", '"x", x) - scaled(', '"x", x) + scaled(', "test_omd_step_agrees"),
+    ("f64/sets", '"x", x) - representable(', '"x", x) + representable(', "test_omd_step_agrees"),
     ("f64/mirror", '("x", x), psi._within("y", y))', '("y", y), psi._within("x", x))', "test_three_point_identity"),
     ("f64/regularizers", "x**q - y_q) / q", "x**q - y_q)", "test_generalized_pythagorean_inequality"),
-    ("f64/regularizers", "self._scale * self._slope(x) / x", "self._slope(x) / x", "test_derivatives"),
+    ("f64/regularizers", "self._scale * self._slope(x) / x", "self._slope(x) / x", "general-derivatives"),
     ("f64/regularizers", "flatnonzero(abs(t) < 1)", "flatnonzero(abs(t) < 1e-9)", "test_bregman_agrees_on_nearby"),
     (
         "f64/projection",
@@ -47,15 +47,15 @@ FAULTS = [
     ("f64/simplex", "LAST_STEP = 2.0**-27", "LAST_STEP = 2.0**-10", "test_solvers"),
     ("f64/learner", "return loss / probability", "return loss", f"{EACH_STEP}[BanditOMD]"),
     ("f64/learner", "self.schedule, self._t + 1)", "self.schedule, self._t)", f"{EACH_STEP}[FTRL]"),
-    ("f64/quick", "item(arm) / self._total)", "item(arm))", f"{EACH_STEP}[Exp3]"),
+    ("f64/quick", "item(arm) / self._ends.item(-1))", "item(arm))", f"{EACH_STEP}[Exp3]"),
     ("f64/quick", "roots.item(arm) + step", "roots.item(arm) + step * (1 - 1e-9)", f"{EACH_STEP}[INF]"),
     ("f64/bandits", 'self.gamma / integer("d", d)', "self.gamma", f"{EACH_STEP}[Exp3Gamma]"),
     ("f64/bandits", "probability + self.gamma", "probability - self.gamma", f"{EACH_STEP}[Exp3IX]"),
     ("f64/bandits", "16 / self._t", "4 / self._t", "test_twins or test_values"),
     ("f64/bandits", "__init__(LogBarrier(),", "__init__(Tsallis(0.01),", f"{EACH_STEP}[LogBarrierBandit]"),
-    ("f64/experts", "2 * math.sqrt(log_arms / t)", "math.sqrt(2 * log_arms / t)", "test_anytime_hedge_regret"),
+    ("f64/experts", "2 * math.sqrt(log_arms / t)", "math.sqrt(2 * log_arms / t)", "experts-anytime_hedge_regret"),
     ("f64/experts", "_log_arms(self.d) / delta", "_log_arms(self.d) / self._delta", f"{EACH_STEP}[AdaHedge]"),
-    ("f64/experts", "self._moved(theta, m)", "self._moved(self._theta, m)", f"{EACH_STEP}[OptimisticHedge]"),
+    ("f64/experts", "self.psi, v, theta, g if", "self.psi, v, self._theta, g if", f"{EACH_STEP}[OptimisticHedge]"),
     (
         "f64/experts",
         "np.log(self.alpha) + np.log(self._x1)",
@@ -66,7 +66,7 @@ FAULTS = [
     ("mp/mirror", "-slope * xi, slope * yi", "slope * xi, -slope * yi", "test_three_point_identity"),
     ("mp/mirror", "_slope_terms(xi), -eta * gi]", "_slope_terms(xi), eta * gi]", "test_mirror_step_agrees"),
     ("mp/regularizers", "-(1 - q) / q * theta", "-(1 - q) * theta", "test_grad_inverse_agrees"),
-    ("mp/regularizers", "c.add([c.log(x), 1])", "c.add([c.log(x), 0])", "test_derivatives"),
+    ("mp/regularizers", "c.add([c.log(x), 1])", "c.add([c.log(x), 0])", "general-derivatives"),
     ("mp/projection", "            return self.floor\n", "            return 0 * self.floor\n", "test_project_agrees"),
     ("mp/context", "if lost + SPARE > self.guard:", "if False:", "test_mp_at_50_digits_has_45_right"),
     ("mp/learner", "loss / xi if i == arm", "loss if i == arm", f"{EACH_STEP}[BanditFTRL]"),
@@ -74,12 +74,12 @@ FAULTS = [
     ("mp/experts", "alpha * exact(share)", "alpha * exact(share) * (1 - 1e-9)", f"{EACH_STEP}[FixedShare]"),
     ("mp/experts", "g if hint is None else", "g if hint is not False else", "test_twins or test_values"),
     # Wrong only with many arms, or only after many rounds.
-    ("f64/learner", "self.eta * without_offset(g)", "self.eta * (1 + (self.d > 64)) * without_offset(g)", MANY_ARMS),
+    ("f64/sets", "(theta - eta * ", "(theta - eta * (1 + (len(x) > 64)) * ", MANY_ARMS),
     ("f64/quick", "item(arm) - self.eta * estimate", "item(arm) - self.eta * estimate * (self.d <= 64)", MANY_ARMS),
     ("mp/learner", "loss / xi if i == arm", "loss / xi if i == arm % 64", MANY_ARMS),
-    ("f64/learner", "self._t += 1", "self._t += self._t <= 200", MANY_ROUNDS),
+    ("f64/learner", '"_t", self._t + 1)', '"_t", self._t + (self._t <= 200))', MANY_ROUNDS),
     ("f64/bandits", "scale / math.sqrt(t)", "scale / math.sqrt(min(t, 201))", MANY_ROUNDS),
-    ("f64/experts", "self._delta = delta", "self._delta = delta if self._t <= 201 else self._delta", MANY_ROUNDS),
+    ("f64/experts", '"_delta", delta)', '"_delta", delta if self._t <= 201 else self._delta)', MANY_ROUNDS),
     (
         "f64/quick",
         "            self._theta[arm] = theta\n",
@@ -87,12 +87,14 @@ FAULTS = [
         MANY_ROUNDS,
     ),
     # Priors, late feedback, subclasses and hybrids.
-    ("f64/learner", "theta += self._theta1", "theta += 0 * self._x1", "test_deployed"),
+    ("f64/leader", "theta += self.theta1", "theta += 0 * self.x1", "test_deployed"),
     ("f64/learner", "as_drawn[drawn] = probability", "as_drawn[drawn] += 0", "test_deployed"),
     ("f64/bandits", "self._x if self._x_now is None else self._x_now", "self._x", "test_the_baseline_of_a_late_loss"),
-    ("f64/quick", "cls._is_quick = quick", "cls._is_quick |= quick", "test_a_subclass_has_its_own"),
+    ("f64/quick", "_has_opted_in = quick and not", "_has_opted_in = True or not", "test_a_subclass_has_its_own"),
     ("f64/algebra", "self.psi._step(x, step / self._weights(x))", "self.psi._step(x, step)", "test_hybrids"),
     ("f64/roots", "LAST_STEP = 2.0**-32", "LAST_STEP = 2.0**-12", "test_hybrids"),
+    # Boxes and balls.
+    ("f64/leader", "self.x1, totals, eta)", "self.x1, g, eta)", "test_sets"),
     ("mp/balls", "return under.union(over)\n\n    def root", "return x\n\n    def root", "test_balls_enclose"),
 ]
 
