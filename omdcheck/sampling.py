@@ -45,8 +45,8 @@ def numbers(rng: np.random.Generator, low: float, high: float, shape: tuple[int,
 
 
 def scales(rng: np.random.Generator, n: int) -> Array:
-    """Sizes from 1 up on a log scale. Half are below 100."""
-    return 10 ** (DECADES * rng.random(n) ** 4.5)
+    """Sizes from 1 up on a log scale. Three in four are below 100."""
+    return 10 ** (DECADES * rng.random(n) ** 10.5)
 
 
 def unbounded_integer(rng: np.random.Generator, low: int, high: int) -> int:

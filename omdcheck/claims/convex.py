@@ -8,7 +8,7 @@ from omdcheck.claims.general import PSI, local_norm, mean_value_point
 from omdcheck.claims.terms import ANY_D, ETA, LOSS, POSITIVE, SIGNED_LOSS, SIGNED_LOSSES, play, regret
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statement, Statements, claim, eq, expect_refuted, leq
-from omdcheck.language.reference import FeasibleSet, Psi
+from omdcheck.language.reference import ClaimedSet, Psi
 from omdcheck.language.value import Value as V
 
 SHAPE = domains.choice("ball", "box", "l1 ball", "whole space")
@@ -17,7 +17,7 @@ ANYWHERE = domains.vector(-10, 10, d=ANY_D)
 LOW, WIDTH = domains.vector(0, 1, d=ANY_D), domains.vector(1e-6, 10, d=ANY_D)
 
 
-def convex_set(m: M, shape: str, size: V) -> FeasibleSet:
+def convex_set(m: M, shape: str, size: V) -> ClaimedSet:
     if shape == "whole space":
         return m.Box()
     if shape == "box":
@@ -25,7 +25,7 @@ def convex_set(m: M, shape: str, size: V) -> FeasibleSet:
     return m.Ball(size, norm=1 if shape == "l1 ball" else 2)
 
 
-def pythagoras(m: M, psi: Psi, onto: FeasibleSet, y: V, u: V) -> tuple[V, V]:
+def pythagoras(m: M, psi: Psi, onto: ClaimedSet, y: V, u: V) -> tuple[V, V]:
     """B(u; x′) + B(x′; y) and B(u; y), for the projection x′ of y. u is brought into the set."""
     x, u = m.project(psi, y, onto), m.project(psi, u, onto)
     return m.bregman(psi, u, x) + m.bregman(psi, x, y), m.bregman(psi, u, y)
@@ -37,7 +37,7 @@ def z_between(m: M, psi: Psi, x: V, g: V, eta: V) -> dict[str, Statement]:
     return {"z ≤ x": leq(z, x), "x̃ ≤ z": leq(x_tilde, z)}
 
 
-def per_round(m: M, psi: Psi, onto: FeasibleSet, x: V, u: V, g: V, eta: V) -> Statements:
+def per_round(m: M, psi: Psi, onto: ClaimedSet, x: V, u: V, g: V, eta: V) -> Statements:
     """x and u are brought into the set."""
     x, u = m.project(psi, x, onto), m.project(psi, u, onto)
     progress = m.bregman(psi, u, x) - m.bregman(psi, u, m.omd_step(psi, x, g, eta, onto))

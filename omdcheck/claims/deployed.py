@@ -18,7 +18,7 @@ from omdcheck.claims.terms import COINS, COMPARATOR, ETA, LOSSES, POINT, SIGNED_
 from omdcheck.inputs import SMALLEST_PROBABILITY
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statements, claim, eq, leq
-from omdcheck.language.reference import FeasibleSet, Learner, Psi
+from omdcheck.language.reference import ClaimedSet, Learner, Psi
 from omdcheck.language.value import Value as V
 
 PRIOR = domains.simplex()
@@ -224,7 +224,7 @@ def hybrid_derivatives(m: M, hybrid: str, weights: V, x: V, y: V) -> Statements:
 
 
 @claim(hybrid=HYBRID, weights=WEIGHTS, onto=general.ONTO, y=terms.POSITIVE, u=POINT)
-def hybrid_pythagoras(m: M, hybrid: str, weights: V, onto: FeasibleSet, y: V, u: V) -> Statements:
+def hybrid_pythagoras(m: M, hybrid: str, weights: V, onto: ClaimedSet, y: V, u: V) -> Statements:
     """Lemma 1 holds for sums and multiples: B(u; x′) + B(x′; y) ≤ B(u; y), where x′ is the projection of y."""
     return general.generalized_pythagoras.function(m, _hybrid(m, hybrid, weights), onto, y, u)
 

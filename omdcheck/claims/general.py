@@ -20,7 +20,7 @@ from omdcheck.claims.terms import (
 from omdcheck.f64.regularizers import Regularizer
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Claim, Statements, claim, eq, leq
-from omdcheck.language.reference import FeasibleSet, Psi, name_of
+from omdcheck.language.reference import ClaimedSet, Psi, name_of
 from omdcheck.language.separable import OwnRegularizer
 from omdcheck.language.value import Value as V
 
@@ -28,7 +28,7 @@ PSI, ONTO = domains.regularizer(), domains.feasible_set()
 ANY_POINT = domains.simplex(boundary=True, d=ANY_D)
 
 
-def feasible(m: M, psi: Psi, u: V, onto: FeasibleSet) -> V:
+def feasible(m: M, psi: Psi, u: V, onto: ClaimedSet) -> V:
     """Any point of the set at which ψ is finite: u itself if it lies there, and otherwise a point on the boundary."""
     u = m.project(m.Euclidean(), u, onto)
     if psi.name not in ("NegativeEntropy", "Tsallis", "Euclidean"):
@@ -97,7 +97,7 @@ def three_point_identity(m: M, psi: Psi, u: V, x: V, y: V) -> Statements:
 
 
 @claim(psi=PSI, onto=ONTO, y=POSITIVE, u=POINT)
-def projection_is_optimal(m: M, psi: Psi, onto: FeasibleSet, y: V, u: V) -> Statements:
+def projection_is_optimal(m: M, psi: Psi, onto: ClaimedSet, y: V, u: V) -> Statements:
     """4. The projection x′ of y lies in V, and ⟨∇ψ(x′) − ∇ψ(y), u − x′⟩ ≥ 0 for every u in V."""
     x = m.project(psi, y, onto)
     return {
@@ -109,7 +109,7 @@ def projection_is_optimal(m: M, psi: Psi, onto: FeasibleSet, y: V, u: V) -> Stat
 
 
 @claim(psi=PSI, onto=ONTO, y=domains.vector(0, math.inf), u=ANY_POINT)
-def generalized_pythagoras(m: M, psi: Psi, onto: FeasibleSet, y: V, u: V) -> Statements:
+def generalized_pythagoras(m: M, psi: Psi, onto: ClaimedSet, y: V, u: V) -> Statements:
     """5. Lemma 1: B(u; x′) + B(x′; y) ≤ B(u; y) for every u in V, where x′ is the projection of y."""
     m.assume(has_a_gradient(psi, y))
     x, u = m.project(psi, y, onto), feasible(m, psi, u, onto)
@@ -124,13 +124,13 @@ def pythagorean_equality(m: M, psi: Psi, y: V, u: V) -> Statements:
 
 
 @claim(psi=PSI, onto=ONTO, x=POINT, g=SIGNED_LOSS, eta=ETA)
-def two_steps_equal_one(m: M, psi: Psi, onto: FeasibleSet, x: V, g: V, eta: V) -> Statements:
+def two_steps_equal_one(m: M, psi: Psi, onto: ClaimedSet, x: V, g: V, eta: V) -> Statements:
     """6. Wherever x̃ exists, its projection is the one-step update argmin η⟨g, ·⟩ + B(·; x)."""
     return eq(m.project(psi, m.mirror_step(psi, x, g, eta), onto), m.omd_step(psi, x, g, eta, onto))
 
 
 @claim(psi=PSI, onto=ONTO, x=ANY_POINT, u=ANY_POINT, g=ANY_SIGNED_LOSS, eta=ANY_RATE)
-def per_round_chain(m: M, psi: Psi, onto: FeasibleSet, x: V, u: V, g: V, eta: V) -> Statements:
+def per_round_chain(m: M, psi: Psi, onto: ClaimedSet, x: V, u: V, g: V, eta: V) -> Statements:
     """7. Each link of η⟨g, x − u⟩ = B(u; x) − B(u; x̃) + B(x; x̃) ≤ B(u; x) − B(u; x⁺) + B(x; x̃) − B(x⁺; x̃)
     ≤ B(u; x) − B(u; x⁺) + B(x; x̃).
     """
@@ -151,7 +151,7 @@ def local_norm_step(m: M, psi: Psi, x: V, g: V, eta: V) -> Statements:
 
 
 @claim(psi=PSI, onto=ONTO, x=ANY_POINT, u=ANY_POINT, g=ANY_SIGNED_LOSS, eta=ANY_RATE)
-def per_round_regret(m: M, psi: Psi, onto: FeasibleSet, x: V, u: V, g: V, eta: V) -> Statements:
+def per_round_regret(m: M, psi: Psi, onto: ClaimedSet, x: V, u: V, g: V, eta: V) -> Statements:
     """8. The per-round regret inequality: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) gᵀ∇²ψ(z)⁻¹g."""
     m.assume([eta > 0, has_a_gradient(psi, x)])
     v, stability = feasible(m, psi, u, onto), local_norm(m, psi, x, g, eta)
@@ -170,7 +170,7 @@ def z_below_x(m: M, psi: Psi, x: V, g: V, eta: V) -> Statements:
 
 
 @claim(psi=PSI, onto=ONTO, u=ANY_POINT, losses=domains.sequence(-math.inf, math.inf), eta=ANY_RATE)
-def lemma_2(m: M, psi: Psi, onto: FeasibleSet, u: V, losses: V, eta: V) -> Statements:
+def lemma_2(m: M, psi: Psi, onto: ClaimedSet, u: V, losses: V, eta: V) -> Statements:
     """10. Lemma 2: R(u) − (η/2) Σₜ gₜᵀ∇²ψ(zₜ)⁻¹gₜ ≤ B(u; x₁)/η for every u in V."""
     m.assume(eta > 0)
     v = feasible(m, psi, u, onto)
@@ -191,7 +191,7 @@ def lemma_2(m: M, psi: Psi, onto: FeasibleSet, u: V, losses: V, eta: V) -> State
 
 
 @claim(psi=PSI, onto=ONTO, u=POINT, losses=terms.SIGNED_LOSSES, eta=ETA)
-def regret_of_omd(m: M, psi: Psi, onto: FeasibleSet, u: V, losses: V, eta: V) -> Statements:
+def regret_of_omd(m: M, psi: Psi, onto: ClaimedSet, u: V, losses: V, eta: V) -> Statements:
     """10. The learner `OMD` has R(u) ≤ B(u; x₁)/η + (1/η) Σₜ B(xₜ; x̃ₜ₊₁) ≤ B(u; x₁)/η + (η/2) Σₜ gₜᵀ∇²ψ(zₜ)⁻¹gₜ."""
     u, run = feasible(m, psi, u, onto), terms.play(m.OMD(psi, len(u), eta, onto), losses)
     start = from_start(m, psi, u) / eta

@@ -70,6 +70,8 @@ class Decision:
     """Whether the floats of the case come close to meeting those."""
     was_moved: bool = False
     """Whether it was moved to meet them exactly."""
+    is_too_costly: bool = False
+    """Whether it is undecided for want of time or memory."""
 
     @property
     def relative(self) -> float:
@@ -80,30 +82,27 @@ class Decision:
         return self.outcome in ("true", "tie", "false")
 
 
-Comparison = DecidedStatement
-
-
-def decide(claim: Definition, case: Inputs, most_cost: float = math.inf) -> Decision:
+def decide(claim: Definition, case: Inputs, most_cost: float = math.inf, most_bits: int = LADDER[-1]) -> Decision:
     """Is the statement true? Ball arithmetic answers, with more bits until it can."""
-    decision = _with_enough_bits(claim, case, most_cost, solving=False)
+    decision = _with_enough_bits(claim, case, most_cost, most_bits, solving=False)
     if not decision.is_decided and decision.is_nearly_inside:
-        solved = _with_enough_bits(claim, case, most_cost, solving=True)
+        solved = _with_enough_bits(claim, case, most_cost, most_bits, solving=True)
         decision = replace(decision if solved.outcome == "outside" else solved, cost=decision.cost + solved.cost)
     if decision.outcome == "false" and decision.rounded:
         return _in_spite_of_doubt(claim, decision)
     return decision
 
 
-def _with_enough_bits(claim: Definition, case: Inputs, most_cost: float, solving: bool) -> Decision:
+def _with_enough_bits(claim: Definition, case: Inputs, most_cost: float, most_bits: int, solving: bool) -> Decision:
     cost = 0.0
-    for bits in LADDER[1:] if solving else LADDER:
+    for bits in LADDER[1 if solving else 0 : LADDER.index(most_bits) + 1]:
         decision = _at(bits, claim, case, most_cost - cost, solving)
         cost += decision.cost
         is_too_wide = decision.outcome == "undecided" and not decision.reason
         if not is_too_wide:
             return replace(decision, cost=cost)
     reason = (
-        f"Balls of {LADDER[-1]} bits cannot decide it. A side may be ∞ − ∞, a root may not exist, "
+        f"Balls of {most_bits} bits cannot decide it. A side may be ∞ − ∞, a root may not exist, "
         "or it may be false only at a tie that cannot be proved, such as several preconditions that are equations."
     )
     return replace(decision, reason=reason, cost=cost)
@@ -131,9 +130,11 @@ def _at(
         except (TooWide, ConvergenceError):
             decision = Decision(case, "undecided")
         except TooLarge as limit:
-            decision = Decision(case, "undecided", reason=f"{limit} Give it smaller sizes.")
+            decision = Decision(case, "undecided", reason=f"{limit} Give it smaller sizes.", is_too_costly=True)
         except TooCostly:
-            decision = Decision(case, "undecided", reason="It takes too long to decide in ball arithmetic.")
+            decision = Decision(
+                case, "undecided", reason="It takes too long to decide in ball arithmetic.", is_too_costly=True
+            )
         except DomainError as error:
             decision = Decision(case, "outside", reason=str(error))
         except UsageError:
@@ -176,9 +177,10 @@ def _in_spite_of_doubt(claim: Definition, false: Decision) -> Decision:
     return replace(false, outcome="undecided", reason=reason)
 
 
-def judge(claim: Definition, case: Inputs) -> Decision:
+def judge(claim: Definition, case: Inputs, most_cost: float = math.inf, most_bits: int = LADDER[-1]) -> Decision:
     """Both questions, the code first: a bug in `mp` must not become a proof."""
     backend = CheckedFloats()
+    backend.most_cost = most_cost
     backend.assumes_equations = True
     try:
         claim.run(backend, claim.as_batch(case))
@@ -191,7 +193,7 @@ def judge(claim: Definition, case: Inputs) -> Decision:
     except (Exception, SystemExit) as error:
         decision = decide(claim, case)
         return decision if decision.outcome == "outside" else raised(case, error)
-    decision = decide(claim, case)
+    decision = decide(claim, case, most_cost, most_bits)
     return replace(decision, cost=decision.cost + backend.cost)
 
 

@@ -36,6 +36,8 @@ SHORT_RUN = 6
 """A sequence of more rounds is drawn, moved and shown as a pattern, and not entry by entry."""
 MOST_SHORTENED = 200
 """The numbers of a larger array are shortened all at once, and not one by one."""
+ORDINARY = 30
+"""Beyond this, a rate times a loss can be an exponent for which no ball has enough digits."""
 SUM_ERROR = 1e-12
 """How far from 1 the floats of a point of the simplex may sum: over an ulp for each of a thousand coordinates."""
 LARGEST_TOTAL = 10**6
@@ -64,6 +66,10 @@ class Domain(ABC):
     @abstractmethod
     def simpler(self, value: Any) -> Iterator[Any]:
         """Values to try in its place, the simplest first."""
+
+    def is_far_out(self, value: Any) -> bool:
+        """Whether a value is beyond the ordinary numbers, on a side that has no bound."""
+        return False
 
     def at(self, values: Any, lane: int) -> Any:
         """The value of one case, from the values of a batch."""
@@ -126,6 +132,9 @@ class Reals(Domain):
 
     def lift(self, m: Arithmetic, value: Array) -> Any:
         return Value(m.backend, m.backend.exact(value))
+
+    def is_far_out(self, value: Any) -> bool:
+        return math.isinf(self.high - self.low) and np.abs(value).max() > ORDINARY * max(map(abs, self._levels()))
 
     def room(self, values: Array) -> Array:
         """How far each number can move either way and stay in the domain, up to its own size."""
@@ -260,6 +269,9 @@ class Options(Domain):
     """None for the arms, from 0 to d − 1. Where integers have no bound, these are the ones that a search covers."""
     ends: tuple[End, End] | None = None
     """A range of integers as it was stated."""
+
+    def is_far_out(self, value: Any) -> bool:
+        return math.inf in map(abs, self.ends or ()) and abs(value) > ORDINARY
 
     def _among(self, sizes: Sizes) -> Any:
         return range(sizes["d"]) if self.values is None else self.values

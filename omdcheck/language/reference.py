@@ -135,9 +135,6 @@ class Learner:
     __copy__ = copy
 
 
-FeasibleSet = ClaimedSet
-
-
 @lru_cache
 def _feedback_names(update: Any) -> list[str]:
     return list(signature(update).parameters)[1:]

@@ -9,7 +9,7 @@ from typing import Any
 from omdcheck.claims import SECTIONS
 from omdcheck.finding import Case, Finding, Listing, Table, Verdict, first_paragraph
 from omdcheck.language.claim import Claim
-from omdcheck.language.deciding import Comparison, Decision
+from omdcheck.language.deciding import DecidedStatement, Decision
 from omdcheck.language.definition import Inputs
 from omdcheck.language.domain import Sizes
 from omdcheck.language.floats import Floats
@@ -81,6 +81,8 @@ def holds(claim: Claim, evidence: ClaimEvidence) -> Finding:
 def _not_covered(evidence: ClaimEvidence) -> Iterator[str]:
     if evidence.share_inside < 0.995:
         yield f"Another {1 - evidence.share_inside:.0%} of the random cases were outside the domain."
+    if evidence.set_aside:
+        yield f"It left {evidence.set_aside:,} open that are large, or far out in a range with no bound."
     if evidence.had_false_alarms:
         yield "Float64 saw violations, and those that ball arithmetic decided were only rounding."
     if evidence.trivial:
@@ -101,9 +103,11 @@ def _rise(evidence: ClaimEvidence) -> str:
 
 def _stopped_short(evidence: ClaimEvidence) -> Iterator[str]:
     for axis, why in evidence.stops.items():
-        size = evidence.reached[axis]
-        yield f"The search stopped at {axis} = {size:,}, since {why}."
-        yield f"Use --settings thorough, or state the range that you mean, such as {axis}=(2, {size})."
+        yield f"The search stopped at {axis} = {evidence.reached[axis]:,}. {why}"
+    if evidence.stops:
+        yield "Try --prove or --settings thorough, or state the range that you mean."
+    if evidence.set_aside > len(evidence.decided):
+        yield "Ball arithmetic left more cases open than it decided. Narrow the ranges that have no bound."
 
 
 def _left_out(evidence: ClaimEvidence) -> Iterator[str]:
@@ -230,7 +234,7 @@ def _violation(decision: Decision) -> str:
     return f"{_name(false)}{': ' if _name(false) else ''}{sides}, by {digits(abs(false.slack), 6)}"
 
 
-def _most_false(decision: Decision) -> Comparison:
+def _most_false(decision: Decision) -> DecidedStatement:
     return min(decision.comparisons, key=lambda comparison: comparison.relative)
 
 
@@ -240,7 +244,7 @@ def least_slack(decision: Decision) -> float:
     return min(telling, default=0)
 
 
-def _name(comparison: Comparison) -> str:
+def _name(comparison: DecidedStatement) -> str:
     coordinate = comparison.statement.place(comparison.coordinate or 0)
     return ", ".join(filter(None, (comparison.label, coordinate)))
 

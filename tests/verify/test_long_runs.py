@@ -71,7 +71,7 @@ def test_where_cost_stops_the_search_short_the_pass_has_a_warning():
     finding = check(every_choice_of_signs, 0, settings)
     reached = finding.figures["reached"]["T"]
     assert (finding.verdict, finding.passed) == ("holds", True) and 6 < reached < 20
-    assert f"stopped at T = {reached}, since" in finding.warning and "budget" in finding.warning
+    assert f"stopped at T = {reached}." in finding.warning and "budget" in finding.warning
     assert not check(every_choice_of_signs, 0, settings, strict=True).passed
 
 

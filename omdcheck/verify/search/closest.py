@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flint import arb
 
-from omdcheck.language.deciding import Comparison, Decision
+from omdcheck.language.deciding import DecidedStatement, Decision
 from omdcheck.language.definition import Inputs
 from omdcheck.mp.balls import TIE_BITS, working_at
 
@@ -24,10 +24,11 @@ class ClosestCall:
 
 def closest_calls(decisions: list[Decision]) -> Iterator[ClosestCall]:
     """For each inequality: the largest lhs/rhs among the cases with rhs > 0, or else the smallest slack."""
-    by_label: dict[str, list[tuple[Comparison, Inputs]]] = {}
+    by_label: dict[str, list[tuple[DecidedStatement, Inputs]]] = {}
     for decision in decisions:
         for comparison in decision.comparisons:
-            if comparison.relation == "≤":
+            says_nothing = comparison.lhs.is_zero() and comparison.rhs.is_zero()  # as a condition that is kept does
+            if comparison.relation == "≤" and not says_nothing:
                 by_label.setdefault(comparison.label, []).append((comparison, decision.case))
     for label, seen in by_label.items():
         ratios = [pair for pair in seen if _has_ratio(pair[0])]
@@ -38,7 +39,7 @@ def closest_calls(decisions: list[Decision]) -> Iterator[ClosestCall]:
         yield ClosestCall(label, *how_close(comparison), case)
 
 
-def how_close(comparison: Comparison) -> tuple[dict[str, float], str]:
+def how_close(comparison: DecidedStatement) -> tuple[dict[str, float], str]:
     if comparison.relation == "=":
         return {}, f"off by {digits(abs(comparison.slack), 2)}"
     if not _has_ratio(comparison) or comparison.lhs.is_zero():
@@ -65,12 +66,12 @@ def digits(ball: arb, count: int) -> str:
     return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + e + exponent
 
 
-def _has_ratio(comparison: Comparison) -> bool:
+def _has_ratio(comparison: DecidedStatement) -> bool:
     rhs = comparison.rhs
     return bool(rhs > 0 and rhs.is_finite() and rhs.rel_accuracy_bits() > RATIO_BITS)
 
 
-def _shortfall(comparison: Comparison) -> float:
+def _shortfall(comparison: DecidedStatement) -> float:
     """1 − lhs/rhs."""
     with working_at(TIE_BITS):
         return 0.0 if comparison.truth == "tie" else float(comparison.slack / comparison.rhs)

@@ -31,7 +31,7 @@ budget cannot see that, so the size stops growing."""
 SHORTEST_BRED = 64
 LEAST_GENERATIONS = 4
 """Runs are bred from that length on, but not where the work would buy fewer."""
-OVER_BUDGET = "would cost more than its budget"
+OVER_BUDGET = "A batch of cases would cost more than the budget."
 STILL_RISING = 1e-3
 """A statement is still getting tighter if its relative slack falls by this much from half of the largest T on."""
 
@@ -47,7 +47,7 @@ class Growth:
         self._work = work
         self._costs: dict[int, float] = {}
         """Of one batch, by the T that its ladder has reached."""
-        self.affordable = choosing.small(ranges)
+        self._affordable = choosing.small(ranges)
         self.stops: dict[str, str] = {}
         """Why cost stopped an axis short of the size that it had to reach."""
 
@@ -55,27 +55,33 @@ class Growth:
         """Up the ladder of one axis. Until the size `reach` there is more work to spend."""
         start = self._scorer.cost
         last, cost = choosing.nearest(self._ranges), 0.0
-        for sizes in choosing.ladder(self._ranges, axis, self._is_gentle):
-            is_needed = self.affordable[axis][1] < min(reach, self._ranges[axis][1])
+        others: Sizes = {}
+        for rung in choosing.ladder(self._ranges, axis, self._is_gentle):
+            sizes = rung | others
+            is_needed = self._affordable[axis][1] < min(reach, self._ranges[axis][1])
             left = (max(work, work_to_reach) if is_needed else work) - (self._scorer.cost - start)
             before = self._scorer.cost
-            is_affordable = cost * self._load(sizes) / self._load(last) < left
-            if stop := self._try(sizes, left) if is_affordable else OVER_BUDGET:
-                self.stops |= {axis: f"a batch of cases at {axis} = {sizes[axis]:,} {stop}"} if is_needed else {}
+            stop = self._try(sizes, left) if cost * self._load(sizes) / self._load(last) < left else OVER_BUDGET
+            if isinstance(self._sweep.refusal, TooLarge) and axis != "T" and "T" in sizes and not others:
+                others = {"T": self._ranges["T"][0]}  # It may fit with fewer rounds.
+                sizes |= others
+                stop = self._try(sizes, left)
+            if stop:
+                self.stops |= {axis: f"At {axis} = {sizes[axis]:,}: {stop}"} if is_needed else {}
                 return
             last, cost = sizes, self._scorer.cost - before
-            self.affordable[axis] = self._ranges[axis][0], max(sizes[axis], self.affordable[axis][1])
+            self._affordable[axis] = self._ranges[axis][0], max(sizes[axis], self._affordable[axis][1])
             self._costs |= {sizes["T"]: cost} if axis == "T" else {}
             yield
 
     def roam(self, work: float) -> Iterator[None]:
         """Both d and T large at once, and then the sizes that the ladders stepped over."""
         end = self._scorer.cost + work
-        for sizes in choosing.together(self.affordable):
+        for sizes in choosing.together(self._affordable):
             if 2 * self._costs.get(sizes["T"], 0) < end - self._scorer.cost:
                 self._try(sizes, end - self._scorer.cost)
                 yield
-        for sizes in choosing.untried(self.affordable, self._sweep.ranked_sizes, self._sweep.rng):
+        for sizes in choosing.untried(self._affordable, self._sweep.ranked_sizes, self._sweep.rng):
             if self._sweep.has_news or self._try(sizes, end - self._scorer.cost, is_brief=True):
                 break
         yield
@@ -84,23 +90,22 @@ class Growth:
         """Rank simple and random cases, or briefly a few random ones. Returns what was too costly, if anything."""
         sweep, scorer = self._sweep, self._scorer
         if sweep.claim.numbers(sizes) > choosing.MOST_NUMBERS:
-            return f"would have an argument of over {choosing.MOST_NUMBERS:,} numbers"
+            return f"An argument would have over {choosing.MOST_NUMBERS:,} numbers."
         cost, seconds, most_seconds = scorer.cost, time.process_time(), scorer.most_seconds
         scorer.most_cost, scorer.most_seconds = cost + work, min(MOST_SECONDS, most_seconds)
-        sweep.refusal = None
         try:
             for _ in range(1 if is_brief else MOST_TRIES):
                 batch = sweep.sample(sizes, NARROWEST if is_brief else self._width(sizes))
                 if sweep.try_batch(batch if is_brief else sweep.simple(batch)) or sweep.refusal:
                     break
         except TimedOut:
-            return f"took over {MOST_SECONDS:g} seconds"
+            return f"A batch of cases took over {MOST_SECONDS:g} seconds."
         finally:
             scorer.most_cost, scorer.most_seconds = math.inf, most_seconds
         if sweep.refusal:
-            return "would not fit in memory" if isinstance(sweep.refusal, TooLarge) else OVER_BUDGET
+            return str(sweep.refusal) if isinstance(sweep.refusal, TooLarge) else OVER_BUDGET
         is_slow = time.process_time() - seconds > max(1, UNCOUNTED * (scorer.cost - cost) / 1e6)
-        return "spends over a second in plain Python" if is_slow else ""
+        return "A batch of cases spent over a second in plain Python." if is_slow else ""
 
     def _width(self, sizes: Sizes) -> int:
         in_one_round = self._sweep.claim.numbers(sizes | {"T": 1})

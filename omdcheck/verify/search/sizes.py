@@ -1,6 +1,6 @@
 """Which d, T and n to try. Every size in a range can come up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -35,6 +35,11 @@ def small(ranges: Ranges) -> Ranges:
 def nearest(ranges: Ranges, **wanted: int) -> Sizes:
     """The sizes in the ranges that are nearest to those wanted, and otherwise to 2, which shows most faults."""
     return {axis: min(max(wanted.get(axis, 2), low), high) for axis, (low, high) in ranges.items()}
+
+
+def exceeds(sizes: Sizes, others: Iterable[Sizes]) -> bool:
+    """Whether the sizes are on every axis at least those of one of the others."""
+    return any(all(sizes[axis] >= size for axis, size in other.items()) for other in others)
 
 
 def stream(ranges: Ranges, rng: np.random.Generator) -> Iterator[Sizes]:

@@ -5,7 +5,6 @@ Only a proved counterexample or a bug in a reference ends it early. A candidate 
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice, repeat
 from typing import Self
@@ -16,11 +15,10 @@ from omdcheck.language.claim import Claim
 from omdcheck.language.deciding import Decision, decide, judge
 from omdcheck.language.definition import Inputs
 from omdcheck.language.domain import SHORT_RUN
-from omdcheck.language.timing import TimedOut
 from omdcheck.loading import UsageError
 from omdcheck.verify.search import sizes
 from omdcheck.verify.search.batch import Batch
-from omdcheck.verify.search.evidence import ClaimEvidence
+from omdcheck.verify.search.evidence import MOST_COST_OF_A_PROOF, ClaimEvidence
 from omdcheck.verify.search.growth import Growth
 from omdcheck.verify.search.shrink import complexity, shrinking
 from omdcheck.verify.search.sweep import Lead, Sweep, in_turn
@@ -32,8 +30,6 @@ BUILT_IN_BREEDING_WORK = 1.5
 """As multiples of the sweep's work. The built-in claims are many, and run learners."""
 WORK_TO_REACH = 5
 """For getting to the sizes of the settings' `reach`, as a multiple of their whole `work`, even for a built-in claim."""
-MOST_COST_OF_A_PROOF = 30e6
-"""Half a minute, for one case that looks false."""
 MOST_CANDIDATES = 200
 """Of one statement's smallest candidates, so many are sorted by how simple they are."""
 UNAIDED = {"T": 16}, {"d": 32}
@@ -49,7 +45,7 @@ class ClaimSearch:
         self._is_built_in = claim.home.startswith("omdcheck.")
         self.work = settings.work * (BUILT_IN_SHARE if self._is_built_in else 1)
         self.rng = np.random.default_rng([seed, zlib.crc32(claim.id.encode())])
-        self.evidence = ClaimEvidence(claim)
+        self.evidence = ClaimEvidence(claim, most_cost=2 * self.work)
         self.ranges = sizes.searched(claim)
         if claim.numbers(sizes.nearest(self.ranges)) > sizes.MOST_NUMBERS:
             raise UsageError(
@@ -62,7 +58,6 @@ class ClaimSearch:
         self._growth = Growth(self.sweep, self.ranges, self.work, is_gentle=not self._is_built_in)
         self._small_sizes = sizes.stream(sizes.small(self.ranges), self.rng)
         self._decide = partial(decide, claim)
-        self._judge = partial(judge, claim)
         self._spent_on_the_misleading = 0.0
 
     def run(self, start: Inputs | None = None) -> Self:
@@ -74,7 +69,7 @@ class ClaimSearch:
                 break
         evidence.ranked, evidence.ranked_sizes = self.sweep.scorer.inside, self.sweep.ranked_sizes
         evidence.stops = self._growth.stops
-        evidence.tried = {axis: high for axis, (_, high) in self._growth.affordable.items()}
+        evidence.tried = self.sweep.tried
         evidence.had_false_alarms = bool(self.sweep.misleading)
         return self
 
@@ -92,41 +87,41 @@ class ClaimSearch:
         for axis in self.ranges:
             reach, work_to_reach = self.settings.reach.get(axis, 0), WORK_TO_REACH * self.settings.work
             yield from growth.rise(axis, RISING_WORK[axis] * work, reach, work_to_reach)
-        self._decide_large(self.sweep.scorer.suspects, work / 2)
+        self.evidence.examine(self.sweep.scorer.suspects, work / 2)
         yield
         for wanted in UNAIDED:
             if wanted.items() <= (unaided := sizes.nearest(self.ranges, **wanted)).items():
                 batch = self.sweep.simple(self.sweep.sample(unaided, 64))
-                self._decide_large(map(batch.case, range(batch.width // 2)), work / 4)
+                self.evidence.examine(map(batch.case, range(batch.width // 2)), work / 4)
         yield
         yield from growth.breed(breeding_work)
         yield from growth.roam(work / 2)
-        self._decide_large((lead.case for lead in in_turn(self._looking_true(self.sweep.leads[known:]))), work / 4)
+        self.evidence.examine((lead.case for lead in in_turn(self._looking_true(self.sweep.leads[known:]))), work / 4)
         if rising := growth.rising():
-            decisions = [each for lead in rising for each in self._decide_large([lead.case], work)]
+            decisions = [each for lead in rising for each in self.evidence.examine([lead.case], work)]
             self.evidence.rise = rising[0].aim.label, decisions
         yield
 
     def _at_small_sizes(self) -> Iterator[None]:
         evidence, sweep, work = self.evidence, self.sweep, self.work
-        evidence.examine(islice(self._random_cases(1), self.settings.examples), self._judge, work, least=10)
-        sweep.run(self._small_sizes, work)
+        evidence.examine(islice(self._random_cases(1), self.settings.examples), work, least=10, how=judge)
+        sweep.run(self._small_sizes, work, sizes.nearest(self.ranges))
         inside = sweep.scorer.inside + len(evidence.decisions) - evidence.count("outside")
         evidence.share_inside = inside / (inside + sweep.scorer.outside + evidence.count("outside"))
         yield
         sweep.climb(work / 2)
         if sweep.scorer.has_equations:  # Short numbers can meet several equations exactly.
             exact = self._simplest_first(sweep.short_violations(self._small_sizes, work / 2))
-            evidence.examine(exact[:8], self._decide, work / 8, least=4)
+            evidence.examine(exact[:8], work / 8, least=4)
         yield
         suspects, sweep.scorer.suspects = sweep.scorer.suspects, []
-        evidence.examine((suspects[i] for i in self.rng.permutation(len(suspects))), self._decide, work / 8, least=3)
+        evidence.examine((suspects[i] for i in self.rng.permutation(len(suspects))), work / 8, least=3)
         leads = in_turn(self._looking_true(sweep.leads))
         aims = len({lead.aim for lead in leads})
-        evidence.examine((lead.case for lead in leads), self._decide, work / 4, least=aims + 1)
+        evidence.examine((lead.case for lead in leads), work / 4, least=aims + 1)
         yield
         # What float64 cannot see: any scale at all may hide a violation.
-        evidence.examine(self._random_cases(4), self._decide, work / 2, least=4)
+        evidence.examine(self._random_cases(4), work / 2, least=4)
         sweep.scorer.suspects = []
         yield
 
@@ -140,31 +135,18 @@ class ClaimSearch:
             largest = min((lead for lead in leads if lead.aim.kind == "excess"), key=lambda lead: lead.score)
             if sweep.is_news(largest):
                 for case in [largest.case] if label in sweep.misleading else [cases.pop(0), largest.case]:
-                    evidence.add(decide(self.claim, case, MOST_COST_OF_A_PROOF))
-                    if evidence.count("false"):
+                    if evidence.settle(case).outcome == "false":
                         return
                 sweep.misleading[label] = -largest.score
             if self._spent_on_the_misleading < 4 * self.work:
-                decisions = self._decide_large([*cases[:1], largest.case, *cases[1:]], self.work / 8, least=3)
+                decisions = self.evidence.examine([*cases[:1], largest.case, *cases[1:]], self.work / 8, least=3)
                 self._spent_on_the_misleading += sum(each.cost for each in decisions)
-
-    def _decide_large(self, cases: Iterable[Inputs], work: float, least: int = 1) -> list[Decision]:
-        """Decide those of these cases that are affordable.
-
-        Balls widen from round to round. So a case that they leave open counts only if it raised or looks false.
-        """
-        large = ClaimEvidence(self.claim)
-        most_cost = 2 * self.work
-        affordable = (case for case in cases if self.evidence.likely_cost(self.claim.sizes(case)) < most_cost)
-        with suppress(TimedOut):
-            large.examine(affordable, partial(decide, self.claim, most_cost=most_cost), work, least)
-        self.evidence.add(*(each for each in large.decisions if each.is_decided or each.traceback or each.relative < 0))
-        return large.decisions
 
     def _random_cases(self, of_one_size: int) -> Iterator[Inputs]:
         """Where balls are slow, of the least sizes. Every fourth batch is of numbers that one would write on paper."""
+        least = sizes.nearest(self.ranges)
         for i, drawn in enumerate(self._small_sizes):
-            each = drawn if i and self.evidence.likely_cost(drawn) < self.work else sizes.nearest(self.ranges)
+            each = drawn if i and self.evidence.likely_cost(drawn) < self.work else least
             batch = self.sweep.sample(each, 16 if self.claim.numbers(each) < 1000 else 2, short=i % 4 == 3)
             if self.sweep.scorer.has_equations:
                 batch = self.sweep.rank(batch)[0]
@@ -194,6 +176,8 @@ class ClaimSearch:
 
     def smallest(self, false: Decision) -> Decision:
         """The simplest counterexample that shrinking gets to. Where balls are slow, float64 does most of it."""
+        if self.claim.sizes(false.case).get("T", 0) > SHORT_RUN:
+            false = self._simplest_run(false)
         if false.cost > self.settings.work / 100:
             steps = shrinking(self.claim, false.case, self._looks_false, 2 * self.settings.work)
             decisions = (decide(self.claim, case, MOST_COST_OF_A_PROOF) for case in steps[:0:-1][:2])
@@ -206,6 +190,15 @@ class ClaimSearch:
                 other = self._decide(case)
                 smallest = self.shrunk(other, self._decide, self.work) if other.outcome == "false" else smallest
         return smallest
+
+    def _simplest_run(self, false: Decision) -> Decision:
+        """A simple run may fail too, if it is a few times longer. It is easier to read than any other shrinks to."""
+        at = self.claim.sizes(false.case)
+        lengths = {sizes.nearest(self.ranges, T=factor * at["T"])["T"] for factor in (1, 4)}
+        simple = self.sweep.short_violations([at | {"T": T} for T in sorted(lengths)], self.work)
+        simplest = self._simplest_first([false.case, *simple])[0]
+        other = false if simplest is false.case else decide(self.claim, simplest, MOST_COST_OF_A_PROOF)
+        return other if other.outcome == "false" else false
 
     def _looks_false(self, case: Inputs) -> tuple[bool, float]:
         before = self.sweep.scorer.cost

@@ -13,6 +13,7 @@ from omdcheck.language.domain import SHORT_RUN, Reals, Sizes
 from omdcheck.verify.search.batch import Batch
 from omdcheck.verify.search.equations import meeting_equations
 from omdcheck.verify.search.scoring import Aim, Scorer
+from omdcheck.verify.search.sizes import exceeds
 
 BATCHES = 32
 """How many batches a sweep aims at. Sizes and discrete arguments change only between batches."""
@@ -72,10 +73,12 @@ class Sweep:
         """By the label of a statement: the largest violation in float64 that ball arithmetic has dismissed."""
         self.ranked_sizes: list[Sizes] = []
         """The sizes of the batches in which some case got a rank."""
+        self.tried: Sizes = {}
+        """The largest of each size in a batch that was not too costly."""
         self.shared: set[str] = set()
         """The arguments of which a batch has one value, because the reference takes one: q, or a learner's rate."""
         self.refusal: TooCostly | None = None
-        """Why the last batch that was too costly was so."""
+        """Why the last batch was too costly, if it was."""
         self._middling: list[Lead] = []
 
     def prepare(self, sizes: Sizes) -> None:
@@ -127,6 +130,7 @@ class Sweep:
 
     def rank(self, batch: Batch, may_move: bool = True) -> tuple[Batch, dict[Aim, Array]]:
         """The cases that meet the claim's equations, and their scores. A batch that is too costly has none."""
+        self.refusal = None
         try:
             return self._rank(batch, may_move)
         except TooCostly as error:
@@ -150,6 +154,8 @@ class Sweep:
         batch, scores = self.rank(batch)
         if self.scorer.inside > inside:
             self.ranked_sizes.append(batch.sizes)
+        if not self.refusal:
+            self.tried = {axis: max(size, self.tried.get(axis, 0)) for axis, size in batch.sizes.items()}
         self._keep_candidates(batch, scores)
         leads = [lead for aim, score in scores.items() for lead in best(aim, score, batch)]
         self.leads += leads
@@ -171,19 +177,27 @@ class Sweep:
     def has_news(self) -> bool:
         return any(map(self.is_news, self.candidates))
 
-    def run(self, all_sizes: Iterable[Sizes], work: float) -> None:
-        """Rank random batches, each as wide as its share of the work allows."""
+    def run(self, all_sizes: Iterable[Sizes], work: float, least: Sizes) -> None:
+        """Rank random batches, each as wide as its share of the work allows.
+
+        One batch may take all of the work, and one of the least sizes any. Sizes that proved too costly are left out.
+        """
         numbers = float(SMALLEST_BATCH // 4)
         start = self.scorer.cost
-        for done, sizes in enumerate(all_sizes):
+        too_costly: list[Sizes] = []
+        for done, drawn in enumerate(all_sizes):
             before = self.scorer.cost
-            if before - start >= (work if done >= FEWEST_BATCHES else OVERRUN * work):
-                return
+            if before - start >= (work if done >= FEWEST_BATCHES + len(too_costly) else OVERRUN * work):
+                break
+            sizes = least if exceeds(drawn, too_costly) else drawn
+            self.scorer.most_cost = np.inf if sizes == least else before + work
             batch = self.sample(sizes, max(int(numbers / self.claim.numbers(sizes)), FEWEST_LANES))
             for lead in self.try_batch(batch):  # The best of all may be trivially tight, and lead nowhere.
                 self._middling.append(Lead(lead.aim, UNSCORED, batch.take(np.arange(min(batch.width, FEWEST_LANES)))))
+            too_costly += [sizes] if self.refusal and sizes != least else []
             growth = min(work / BATCHES / (self.scorer.cost - before), 8)
             numbers = np.clip(numbers * growth, SMALLEST_BATCH, LARGEST_BATCH)
+        self.scorer.most_cost = np.inf
 
     def climb(self, work: float) -> None:
         """From the best leads and from middling ones in turn. Each aim gets its share of the work."""
@@ -236,7 +250,9 @@ class Sweep:
         end = self.scorer.cost + work
         for _, sizes in zip(range(BATCHES), all_sizes):
             if self.scorer.cost < end:
-                batch, scores = self.rank(self.sample(sizes, 512, short=True), may_move=False)
+                is_long = sizes.get("T", 0) > SHORT_RUN
+                batch = self.sample(sizes, 2 * SIMPLE_CASES if is_long else 512, short=True)
+                batch, scores = self.rank(self.simple(batch) if is_long else batch, may_move=False)
                 for aim, score in scores.items():
                     if aim.kind == "violation":
                         yield from map(batch.case, np.flatnonzero(score < 0)[:FEWEST_LANES])
