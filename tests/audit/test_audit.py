@@ -95,7 +95,7 @@ def test_the_range_of_the_losses_and_the_accuracy_can_be_stated():
 def test_a_log_that_fits_another_kind_is_told_which(kind):
     run, settings = right(kind)
     run = [column[:60] for column in run]
-    eta = settings.parameters.get("eta", "0.05") if kind == "exp3-ix" else "0.05"
+    eta = settings.parameters["eta"] if {"eta", "gamma"} <= settings.parameters.keys() else "0.05"
     message = found(run, stated("exp3", {"eta": eta}), form=".6g")["probabilities"].message
     assert re.search(f"give --as {kind}\\.|this is `{kind}`", message)
 

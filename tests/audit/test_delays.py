@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from omdcheck import catalog, f64
-from omdcheck.gate.audit import audit, ties
+from omdcheck.gate.audit import audit, timing
 from omdcheck.gate.audit.settings import BANDITS
 from omdcheck.loading import UsageError
 from tests.audit.logs import reference, stated
@@ -170,7 +170,7 @@ def test_that_freedom_hides_no_fault_and_leaves_the_rate_to_be_found():
 def test_times_that_hide_the_order_are_named_and_not_blamed_on_the_learner(monkeypatch):
     finding = failures(by_a_coarse_clock(log(delay=30), 50), **EXP3)["probabilities"]
     assert finding.verdict == "undecided" and "50 draws have the same time" in finding.message
-    monkeypatch.setattr(ties, "_SPARE_ROWS", 5000)
+    monkeypatch.setattr(timing, "_SPARE_ROWS", 5000)
     finding = failures(by_a_coarse_clock(log(delay=3), 0.7), **EXP3)["probabilities"]
     assert finding.verdict == "undecided" and "Too many losses share their time" in finding.message
 

@@ -2,7 +2,7 @@
 
 1. `settings` checks what the user says, and `reading` turns the file into a `BanditLog` for each learner.
 2. `digits` finds how exact the numbers are, and `timing` when each loss arrived. With those, a log is a `LoggedRun`.
-3. `checks` examines each run, with `updates` (helped by `estimate` and `ties`) and `draws`. `hints` explains a failure.
+3. `checks` examines each run, with `updates` (helped by `estimate`), `oracle` and `draws`. `hints` explains a failure.
 4. `summary` gives one result for all the learners.
 """
 

@@ -8,7 +8,7 @@ import numpy as np
 from omdcheck.catalog.laws.allowances import FALSE_ALARM
 from omdcheck.catalog.laws.interval import Array, exactly
 from omdcheck.gate import diagnosis
-from omdcheck.gate.audit import hints, oracle, ties, timing, updates
+from omdcheck.gate.audit import hints, oracle, timing, updates
 from omdcheck.gate.audit.draws import GUESSES, Draws
 from omdcheck.gate.audit.findings import LogFinding
 from omdcheck.gate.audit.oracle import ComparedRun
@@ -83,7 +83,7 @@ class LogExaminer:
             return finding.saying(option)
         # An option that widens the allowance would hide a fault that has been named, so those come last.
         cause = hints.cause(run, row)
-        doubt = ties.doubt(run, row)
+        doubt = timing.doubt(run, row)
         if cause:
             return finding.caused_by(cause).saying(doubt or hints.of_kinds(run, row))
         if doubt:
@@ -100,9 +100,9 @@ class LogExaminer:
         agrees = partial(oracle.agrees, oracle=self.oracle)
         if run.settings.kind is None and (option := hints.of_events(run, difference.row, self.contents, agrees)):
             return finding.saying(option)
-        if doubt := ties.doubt(run, difference.row):
+        if doubt := timing.doubt(run, difference.row):
             return finding.undecided(doubt)
-        if ties.has_tie(run, difference.row):
+        if timing.has_tie(run, difference.row):
             return finding.saying("A loss has the time of this draw, and neither order fits all such ties.")
         return finding
 
@@ -111,7 +111,7 @@ class LogExaminer:
         finding = LogFinding("sampling", "holds", True, "The arms were drawn at random from the distributions.")
         if judged and judged.draws:
             return _of_draws(finding, run, judged.draws)
-        order = ties.order_of_draws(run)
+        order = timing.order_of_draws(run)
         draws = Draws(run.log.arms[order], run.d, len(self.contents.logs))
         solver = run.settings.accuracy.solver
         if run.log.is_full:

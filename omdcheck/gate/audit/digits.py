@@ -104,13 +104,12 @@ class LogPrecision:
 
 def precision(logs: Sequence[BanditLog], settings: AuditSettings) -> LogPrecision:
     p = _of_probabilities([log.p for log in logs], settings.digits)
-    propensities = [log.propensities for log in logs if log.propensities is not None]
-    return LogPrecision(
-        p=p,
-        feedback=_of_feedback([log.feedback for log in logs], settings.loss_digits, p),
-        propensities=_of_probabilities(propensities, settings.digits) if propensities else None,
-        is_truncated=settings.truncated,
-    )
+    beside = [log.propensities for log in logs if log.propensities is not None]
+    propensities = _of_probabilities(beside, settings.digits) if beside else None
+    shown = seen(*(log.feedback for log in logs))
+    are_exact = settings.loss_digits is None and shown.significant <= SHORT and shown.decimals < p.significant
+    feedback = None if are_exact else shown.at_least(settings.loss_digits or 0)
+    return LogPrecision(p, feedback, propensities, settings.truncated)
 
 
 def _of_probabilities(arrays: list[Array], stated: int | None) -> WrittenDigits:
@@ -120,13 +119,6 @@ def _of_probabilities(arrays: list[Array], stated: int | None) -> WrittenDigits:
     """
     are_all_equal = all(array.min() == array.max() for array in arrays)
     return seen(*arrays).at_least(stated or (USUAL if are_all_equal else 0))
-
-
-def _of_feedback(arrays: list[Array], stated: int | None, p: WrittenDigits) -> WrittenDigits | None:
-    found = seen(*arrays)
-    if stated is None and found.significant <= SHORT and found.decimals < p.significant:
-        return None
-    return found.at_least(stated or 0)
 
 
 def seen(*arrays: Array) -> WrittenDigits:

@@ -36,13 +36,6 @@ class _Fit:
     value: float
 
 
-@dataclass(frozen=True)
-class _Step:
-    change: float
-    fits: bool
-    """Whether it would put every probability in its band, were the bands linear in the value."""
-
-
 def estimated(run: LoggedRun) -> LoggedRun:
     name = run.settings.unknown
     if name is None:
@@ -73,11 +66,10 @@ def _search(run: LoggedRun, name: str, value: float, most: float) -> _Fit:
             best = _Fit(rows, value)
         if rows == len(run):
             break
-        step = _step(run, name, value, most, best.rows + 1)
-        change = step.change
-        if not math.isfinite(change) or (not step.fits and abs(change) < _NEAR * value):
+        change, fits = _step(run, name, value, most, best.rows + 1)
+        if not math.isfinite(change) or (not fits and abs(change) < _NEAR * value):
             break
-        if step.fits:
+        if fits:
             # The far edge of what fits is poorly known, so steps can leap over it for ever. Bisection bounds them.
             low, high = (value, high) if change > 0 else (low, value)
             change = math.copysign(min(abs(change), abs(high - low) / 2), change)
@@ -85,8 +77,11 @@ def _search(run: LoggedRun, name: str, value: float, most: float) -> _Fit:
     return best
 
 
-def _step(run: LoggedRun, name: str, value: float, most: float, rows: int) -> _Step:
-    """The middle one of the changes that fit the first rows. If none does, the change of least squares."""
+def _step(run: LoggedRun, name: str, value: float, most: float, rows: int) -> tuple[float, bool]:
+    """The middle one of the changes that fit the first rows. If none does, the change of least squares.
+
+    Also returns whether it would put every probability in its band, were the bands linear in the value.
+    """
     nudge = max(_NUDGE * value, _LEAST_NUDGE) * (1 if value < most / 2 else -1)
     judge = run.with_value(name, value).judge()
     nudged_judge = run.with_value(name, value + nudge).judge()
@@ -109,10 +104,10 @@ def _step(run: LoggedRun, name: str, value: float, most: float, rows: int) -> _S
             sum_of_products += (slope_of_middle * residual).sum()
             sum_of_squares += (slope_of_middle**2).sum()
     if not least <= greatest:
-        return _Step(sum_of_products / sum_of_squares if sum_of_squares else math.nan, fits=False)
+        return (sum_of_products / sum_of_squares if sum_of_squares else math.nan), False
     if not math.isfinite(greatest):
         greatest = 3 * abs(least)  # No row bounds it from above, so aim for twice the least change.
-    return _Step((max(least, -value) + min(greatest, most - value)) / 2, fits=True)
+    return (max(least, -value) + min(greatest, most - value)) / 2, True
 
 
 def _band_of_logged(judge: Judge, part: Trace) -> Interval:

@@ -7,12 +7,11 @@ import numpy as np
 from omdcheck.catalog.laws.interval import Array, Interval
 from omdcheck.catalog.laws.outcome import Outcome, Violation
 from omdcheck.catalog.laws.trace import Trace
-from omdcheck.gate.audit import ties
+from omdcheck.gate.audit import timing
 from omdcheck.gate.audit.draws import Draws
 from omdcheck.gate.audit.estimate import estimated
 from omdcheck.gate.audit.findings import LogFinding, last_rows
 from omdcheck.gate.audit.run import LoggedRun
-from omdcheck.gate.audit.timing import LOSSES_FIRST
 from omdcheck.gate.judge.judge import Judge
 
 NO_UPDATE = "No loss reaches the learner before its last draw, so the log shows no update."
@@ -44,11 +43,11 @@ def best_of(candidates: list[LoggedRun], learners: int) -> JudgedRun:
             return judged
         failures.append(judged)
     best = max(failures, key=lambda judged: judged.rows_conforming)
-    if ties.has_tie(best.run, best.rows_conforming) and not best.run.settings.batch:
+    if timing.has_tie(best.run, best.rows_conforming) and not best.run.settings.batch:
         # Putting off a loss that was dropped mends one row. So the search counts only if it gets further than that.
         to_beat = best.rows_conforming + 1
         for run in candidates:
-            if run.timing.at_equal_times == LOSSES_FIRST:
+            if run.timing.at_equal_times == timing.LOSSES_FIRST:
                 judged = _tie_by_tie(replace(run, parameters=best.run.parameters), learners)
                 if judged.rows_conforming == len(run):
                     return judged
@@ -61,7 +60,7 @@ def _tie_by_tie(run: LoggedRun, learners: int) -> JudgedRun:
     """The order at equal times and an unknown rate each need the other, so they are found in turns."""
     reached = -1
     while True:
-        judged = _judged(estimated(ties.tie_by_tie(run)), learners, stop_at_bad_row=True)
+        judged = _judged(estimated(timing.tie_by_tie(run)), learners, stop_at_bad_row=True)
         is_final = not run.settings.unknown or judged.run.timing.open_from is not None
         if is_final or not reached < judged.rows_conforming < len(run):
             return judged
@@ -71,7 +70,7 @@ def _tie_by_tie(run: LoggedRun, learners: int) -> JudgedRun:
 
 def _judged(run: LoggedRun, learners: int, stop_at_bad_row: bool = False) -> JudgedRun:
     judge = run.judge()
-    draws = None if run.log.is_full else Draws(run.log.arms[ties.order_of_draws(run)], run.d, learners)
+    draws = None if run.log.is_full else Draws(run.log.arms[timing.order_of_draws(run)], run.d, learners)
     visible = []
     for start, part in run.parts(run.timing.trusted, len(run)):
         band = judge.feed(part)

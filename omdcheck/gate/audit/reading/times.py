@@ -3,8 +3,10 @@
 import math
 import re
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from omdcheck.gate.audit.reading.table import Cell
 from omdcheck.loading import UsageError
@@ -26,8 +28,6 @@ _HAS_THOUSANDS = re.compile(r"-?\d{1,3}([\s',.]\d{3})+([.,]\d*)?")
 _MAY_BE_GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 """1,234 and 1.234 are each a little over one in some countries, and over a thousand in others."""
 
-_NUMBER, _LOCAL, _ZONED = "a number", "a date with no time zone", "a date with a time zone"
-
 
 class TimeReader:
     """Turns the times of one log into floats in the same order.
@@ -36,9 +36,8 @@ class TimeReader:
     """
 
     def __init__(self) -> None:
-        self._first: tuple[str, Cell] | None = None
-        self._number_origin: int | None = None
-        self._date_origin: datetime | None = None
+        self._origin: Any = None
+        self._first_cell: Cell = None
         self._spellings: defaultdict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
         """For each column, each way in which it writes numbers, with the first line and cell that do."""
 
@@ -46,28 +45,21 @@ class TimeReader:
         value = _parsed(cell)
         if value is None:
             raise UsageError(f"{column!r} is {cell!r:.60}, {_why_unreadable(str(cell))}")
-        form = _NUMBER if not isinstance(value, datetime) else _ZONED if value.tzinfo else _LOCAL
-        if self._first is None:
-            self._first = form, cell
-        if form != self._first[0]:
+        if self._origin is None:
+            self._origin = value if isinstance(value, datetime) else int(float(value))
+            self._first_cell = cell
+        if _form(value) != _form(self._origin):
             raise UsageError(
-                f"{column!r} is {cell!r:.60}, which is {form}, and the first time, {self._first[1]!r:.60}, is "
-                f"{self._first[0]}. Write all times in one way."
+                f"{column!r} is {cell!r:.60}, which is {_form(value)}, and the first time, {self._first_cell!r:.60}, "
+                f"is {_form(self._origin)}. Write all times in one way."
             )
         if isinstance(value, datetime):
-            return self._since_first_date(value, str(cell))
+            finer = _NANOSECONDS.search(str(cell))
+            nanoseconds = int(finer[1].ljust(3, "0")) if finer else 0
+            return float((value - self._origin) // _MICROSECOND * 1000 + nanoseconds)
         if isinstance(cell, str):
             self._spellings[column].setdefault(_spelling(cell.strip()), (line, cell))
-        if self._number_origin is None:
-            self._number_origin = int(float(value))
-        return float(value - self._number_origin)
-
-    def _since_first_date(self, date: datetime, text: str) -> float:
-        if self._date_origin is None:
-            self._date_origin = date
-        finer = _NANOSECONDS.search(text)
-        nanoseconds = int(finer[1].ljust(3, "0")) if finer else 0
-        return float((date - self._date_origin) // _MICROSECOND * 1000 + nanoseconds)
+        return float(value - self._origin)
 
     def check_separators(self, unit: str) -> None:
         """Refuse a column whose order would change if its commas or points separate thousands."""
@@ -82,6 +74,10 @@ class TimeReader:
                     )
 
 
+def _form(time: object) -> str:
+    return f"a date with {'a' if time.tzinfo else 'no'} time zone" if isinstance(time, datetime) else "a number"
+
+
 def _spelling(text: str) -> str:
     mark = "," if "," in text else "." if "." in text else ""
     return f"{mark} or thousands" if mark and _MAY_BE_GROUPED.fullmatch(text) else mark
@@ -92,11 +88,9 @@ def _parsed(cell: Cell) -> int | float | Decimal | datetime | None:
         return cell if math.isfinite(cell) else None
     text = str(cell).strip()
     if ":" not in text:
-        try:
+        with suppress(InvalidOperation):
             number = Decimal(text.replace(",", "."))
             return number if number.is_finite() and math.isfinite(number) else None
-        except InvalidOperation:
-            pass
     try:
         return datetime.fromisoformat(text)
     except ValueError:
