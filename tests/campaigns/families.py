@@ -33,4 +33,4 @@ FAULTS = [
 
 
 def main(arguments: list[str]) -> int:
-    return run(FAULTS, *arguments)
+    return run(FAULTS, ["properties"], *arguments)

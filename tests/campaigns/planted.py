@@ -107,7 +107,7 @@ def planted(root, file, right, wrong):
     return path, text.replace(right, wrong)
 
 
-def trial(root, file, right, wrong, test):
+def trial(root, suites, file, right, wrong, test):
     """What went amiss, if anything."""
 
     def status(*words):
@@ -119,7 +119,7 @@ def trial(root, file, right, wrong, test):
     shutil.rmtree(root / "reports", ignore_errors=True)
     try:
         path.write_text(faulty, encoding="utf-8")
-        if (code := status("pytest", *SUITES, "-x", "-k", test)) != 1:
+        if (code := status("pytest", *suites, "-x", "-k", test)) != 1:
             return f"NOT CAUGHT (pytest exits {code})"
         cases = list(root.glob("reports/*/case.json"))
         if len(cases) != 1 or not cases[0].with_name("report.md").exists():
@@ -132,16 +132,16 @@ def trial(root, file, right, wrong, test):
     return "FAILS WITHOUT THE FAULT" if status(*command) else None
 
 
-def run(faults, only=""):
+def run(faults, suites, only=""):
     faults, amiss = [fault for fault in faults if only in " ".join(fault)], 0
     with tempfile.TemporaryDirectory() as folder:
-        for name in "omdcheck", *SUITES:
+        for name in "omdcheck", "properties", "tests":
             shutil.copytree(ROOT / name, Path(folder, name), ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(ROOT / "pyproject.toml", folder)
         # Bytecode that is checked by size and time could hide a change of the same length.
         compileall.compile_dir(Path(folder, "omdcheck"), quiet=2, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
         for file, right, wrong, test in faults:
-            problem = trial(Path(folder), file, right, wrong, test)
+            problem = trial(Path(folder), suites, file, right, wrong, test)
             amiss += problem is not None
             print(f"{problem or 'caught'}: {test}: {file}: {right!r} ⇒ {wrong!r}", flush=True)
     print(f"{len(faults) - amiss} of {len(faults)} faults were caught, reported and repeated.")
@@ -149,4 +149,4 @@ def run(faults, only=""):
 
 
 def main(arguments: list[str]) -> int:
-    return run(FAULTS, *arguments)
+    return run(FAULTS, SUITES, *arguments)
