@@ -4,7 +4,7 @@ The sets of the Euclidean statements are a box, a ball in the 2-norm or the 1-no
 """
 
 from omdcheck import domains
-from omdcheck.claims.general import PSI, local_norm, mean_value_point
+from omdcheck.claims.general import PSI, chain, local_norm, local_norm_step, mean_value_point
 from omdcheck.claims.terms import ANY_D, ETA, LOSS, POSITIVE, SIGNED_LOSS, SIGNED_LOSSES, play, regret
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statement, Statements, claim, eq, expect_refuted, leq
@@ -38,8 +38,8 @@ def z_between(m: M, psi: Psi, x: V, g: V, eta: V) -> dict[str, Statement]:
 
 
 def per_round(m: M, psi: Psi, onto: ClaimedSet, x: V, u: V, g: V, eta: V) -> Statements:
-    """x and u are brought into the set."""
-    x, u = m.project(psi, x, onto), m.project(psi, u, onto)
+    """u is brought into the set. x may lie anywhere."""
+    u = m.project(psi, u, onto)
     progress = m.bregman(psi, u, x) - m.bregman(psi, u, m.omd_step(psi, x, g, eta, onto))
     return leq(m.dot(g, x - u), progress / eta + eta / 2 * local_norm(m, psi, x, g, eta))
 
@@ -94,9 +94,19 @@ def euclidean_per_round(m: M, shape: str, size: V, x: V, u: V, g: V, eta: V) -> 
 
 
 @claim(psi=PSI, low=LOW, width=WIDTH, x=POSITIVE, u=POSITIVE, g=SIGNED_LOSS, eta=ETA)
+def per_round_chain_on_a_box(m: M, psi: Psi, low: V, width: V, x: V, u: V, g: V, eta: V) -> Statements:
+    """For any ψ on a box, each link of η⟨g, x − u⟩ ≤ B(u; x) − B(u; x⁺) + B(x; x̃), as in statement 7."""
+    onto = m.Box(low, low + width)
+    return chain(m, psi, onto, x, m.project(psi, u, onto), g, eta)
+
+
+@claim(psi=PSI, low=LOW, width=WIDTH, x=POSITIVE, u=POSITIVE, g=SIGNED_LOSS, eta=ETA)
 def per_round_on_a_box(m: M, psi: Psi, low: V, width: V, x: V, u: V, g: V, eta: V) -> Statements:
     """For any ψ on a box: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) gᵀ∇²ψ(z)⁻¹g."""
-    return per_round(m, psi, m.Box(low, low + width), x, u, g, eta)
+    statement = per_round(m, psi, m.Box(low, low + width), x, u, g, eta)
+    m.use(per_round_chain_on_a_box, psi=psi, low=low, width=width, x=x, u=u, g=g, eta=eta)
+    m.use(local_norm_step, psi=psi, x=x, g=g, eta=eta)
+    return statement
 
 
 @claim(low=ANYWHERE, width=WIDTH, shares=domains.vector(0, 1), losses=SIGNED_LOSSES)

@@ -26,6 +26,7 @@ from omdcheck.language.value import Value as V
 
 PSI, ONTO = domains.regularizer(), domains.feasible_set()
 ANY_POINT = domains.simplex(boundary=True, d=ANY_D)
+NONNEGATIVE = domains.vector(0, math.inf, d=ANY_D)
 
 
 def feasible(m: M, psi: Psi, u: V, onto: ClaimedSet) -> V:
@@ -37,7 +38,7 @@ def feasible(m: M, psi: Psi, u: V, onto: ClaimedSet) -> V:
 
 
 def has_a_gradient(psi: Psi, x: V) -> V:
-    """Where on the simplex ψ has one."""
+    """Where ψ has one, among the nonnegative vectors."""
     return x >= 0 if psi.name == "Euclidean" else x > 0
 
 
@@ -58,6 +59,15 @@ def mean_value_point(m: M, psi: Psi, x: V, x_tilde: V) -> V:
 def local_norm(m: M, psi: Psi, x: V, g: V, eta: V) -> V:
     """gᵀ∇²ψ(z)⁻¹g."""
     return m.sum(g**2 / psi.hess_diag(mean_value_point(m, psi, x, m.mirror_step(psi, x, g, eta))))
+
+
+def chain(m: M, psi: Psi, onto: ClaimedSet, x: V, u: V, g: V, eta: V) -> Statements:
+    """The links of statement 7, for a u in the set."""
+    x_tilde, x_next = m.mirror_step(psi, x, g, eta), m.omd_step(psi, x, g, eta, onto)
+    shared = m.bregman(psi, u, x) + m.bregman(psi, x, x_tilde)
+    first, last = shared - m.bregman(psi, u, x_tilde), shared - m.bregman(psi, u, x_next)
+    middle = last - m.bregman(psi, x_next, x_tilde)
+    return {"three points": eq(eta * m.dot(g, x - u), first), "Lemma 1": leq(first, middle), "B ≥ 0": leq(middle, last)}
 
 
 @claim(psi=PSI, x=POSITIVE, y=POSITIVE)
@@ -108,7 +118,7 @@ def projection_is_optimal(m: M, psi: Psi, onto: ClaimedSet, y: V, u: V) -> State
     }
 
 
-@claim(psi=PSI, onto=ONTO, y=domains.vector(0, math.inf), u=ANY_POINT)
+@claim(psi=PSI, onto=ONTO, y=NONNEGATIVE, u=ANY_POINT)
 def generalized_pythagoras(m: M, psi: Psi, onto: ClaimedSet, y: V, u: V) -> Statements:
     """5. Lemma 1: B(u; x′) + B(x′; y) ≤ B(u; y) for every u in V, where x′ is the projection of y."""
     m.assume(has_a_gradient(psi, y))
@@ -135,15 +145,10 @@ def per_round_chain(m: M, psi: Psi, onto: ClaimedSet, x: V, u: V, g: V, eta: V) 
     ≤ B(u; x) − B(u; x⁺) + B(x; x̃).
     """
     m.assume([eta > 0, has_a_gradient(psi, x)])
-    u = feasible(m, psi, u, onto)
-    x_tilde, x_next = m.mirror_step(psi, x, g, eta), m.omd_step(psi, x, g, eta, onto)
-    shared = m.bregman(psi, u, x) + m.bregman(psi, x, x_tilde)
-    first, last = shared - m.bregman(psi, u, x_tilde), shared - m.bregman(psi, u, x_next)
-    middle = last - m.bregman(psi, x_next, x_tilde)
-    return {"three points": eq(eta * m.dot(g, x - u), first), "Lemma 1": leq(first, middle), "B ≥ 0": leq(middle, last)}
+    return chain(m, psi, onto, x, feasible(m, psi, u, onto), g, eta)
 
 
-@claim(psi=PSI, x=ANY_POINT, g=ANY_SIGNED_LOSS, eta=ANY_RATE)
+@claim(psi=PSI, x=NONNEGATIVE, g=ANY_SIGNED_LOSS, eta=ANY_RATE)
 def local_norm_step(m: M, psi: Psi, x: V, g: V, eta: V) -> Statements:
     """8. Lemma 2's step: B(x; x̃) ≤ (η²/2) gᵀ∇²ψ(z)⁻¹g, where z is the mean-value point between x and x̃."""
     m.assume([eta > 0, has_a_gradient(psi, x)])

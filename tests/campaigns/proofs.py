@@ -13,7 +13,7 @@ from omdcheck.language.claim import Claim
 from omdcheck.verify.prove import search
 from omdcheck.verify.prove.attempt import attempt, is_proved
 from omdcheck.verify.prove.hints import samples
-from tests.prove import fuzz, hostile, near_misses, python_traps, theorems
+from tests.prove import fuzz, hostile, near_misses, python_traps, run_neighbours, theorems
 from tests.prove.neighbours import LEMMAS, neighbours
 from tests.verify import false_claims
 
@@ -58,8 +58,7 @@ def false():
     return wrongly_proved(FALSE_CLAIMS)
 
 
-def false_neighbours():
-    every = [neighbour for lemma in LEMMAS for neighbour in neighbours(lemma)]
+def false_neighbours(every):
     print(f"{len(every)} false neighbours: {dict(Counter(each.family for each in every))}", flush=True)
     return wrongly_proved([each.claim for each in every])
 
@@ -79,7 +78,10 @@ def main(arguments):
         "lemmas": lambda: timed(LEMMAS),
         "theorems": lambda: timed(theorems.THEOREMS),
         "false": false,
-        "neighbours": false_neighbours,
+        "neighbours": lambda: false_neighbours([each for lemma in LEMMAS for each in neighbours(lemma)]),
+        "runs": lambda: false_neighbours(
+            [each for true in run_neighbours.PROVED for each in run_neighbours.neighbours(true)]
+        ),
         "fuzz": random_claims,
     }
     wrong = [claim for name in arguments or campaigns for claim in campaigns[name]()]

@@ -115,7 +115,8 @@ def _gaps(attempts: list[Attempt]) -> list[tuple[Attempt, Gap]]:
 def _why_not(attempts: list[Attempt], proved: int) -> str:
     gaps = _gaps(attempts)
     each, first = gaps[0]
-    name = _name(each, first.obligation)
+    is_the_theorem = each.record and each.record.rounds and first.obligation and not first.obligation.label
+    name = _name(each, first.obligation) or ("the claim itself" if is_the_theorem else "")
     is_everywhere = all(gap.reason == first.reason and not gap.obligation for _, gap in gaps) and not proved
     why = f"Not proved{f' for {name}' if name and not is_everywhere else ''}: {first.reason}."
     has_parts = proved and all(not each.record or not each.record.rounds for each in attempts)
