@@ -17,7 +17,7 @@ class SearchSettings:
     """The sizes to which a search goes even past its work. Where cost stops it short of one, it gives a warning."""
 
 
-BUILT_IN_SHARE = 0.15
+BUILT_IN_SHARE = 0.125
 """The built-in claims are many and are checked together, so each gets this share of the work."""
 
 SETTINGS = {

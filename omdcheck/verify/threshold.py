@@ -21,6 +21,8 @@ from omdcheck.verify.settings import SearchSettings
 
 WIDTH = 2e-4
 """The two values that are reported differ by at most this share of their size."""
+WIDENING = 4
+"""Where whole searches keep gaining a little, as on long runs, each after the second widens that share so much."""
 NEAR_ZERO = 1e-9
 """Or by this share of the range, for a threshold at 0."""
 GRID = 7
@@ -66,6 +68,8 @@ class _Bisection:
         self._domain = domain
         self._seed = seed
         self._settings = settings
+        self._gains = 0
+        """How many whole searches have found a counterexample."""
         self._latest: Inputs | None = None
         """The last counterexample, from which the next search climbs."""
         self._probes: list[Probe] = []
@@ -134,7 +138,7 @@ class _Bisection:
             self._probe(_between(reached, true.value))
 
     def _pushed(self, false: Decision, beyond: float) -> Decision:
-        while not self._is_narrow(false.case[self._name], beyond, WIDTH / 4):
+        while not self._is_narrow(false.case[self._name], beyond, share=1 / 4):
             middle = _between(false.case[self._name], beyond)
             decision = decide(self._claim, false.case | {self._name: middle})
             if decision.outcome == "false":
@@ -143,7 +147,8 @@ class _Bisection:
                 beyond = middle
         return false
 
-    def _is_narrow(self, a: float, b: float, width: float = WIDTH) -> bool:
+    def _is_narrow(self, a: float, b: float, share: float = 1) -> bool:
+        width = share * WIDTH * WIDENING ** max(self._gains - 2, 0)
         low, high = sampling.corners(self._domain.low, self._domain.high)
         floor = NEAR_ZERO * (high - low) if low <= 0 <= high else 0
         return abs(a - b) <= max(width * min(abs(a), abs(b)), floor)
@@ -158,6 +163,7 @@ class _Bisection:
         if evidence.count("false"):
             counterexample = search.worst((BREEDING_WORK if is_whole else 1) * search.work)
             self._latest = counterexample.case
+            self._gains += is_whole
             self._refute_others(counterexample, search)
         elif evidence.count("mismatch", "undecided") or not evidence.is_enough:
             raise Undecided(value, verdict(search))

@@ -28,6 +28,8 @@ MOST_TIES = 300
 RUN_PRICE = 60
 STATEMENT_PRICE = Price(70, 0.04)
 """Of starting a run, and of ranking one statement's results."""
+ROUND_PRICE = 80
+"""Of the plain Python with which `m.run` adds one round to one of its statements."""
 
 
 class Aim(NamedTuple):
@@ -194,7 +196,7 @@ class Scorer:
             for label, statement in ending.result.statements.items() if ending.result else ():
                 if statement.relation == "=":
                     self.identities.add(label)
-                self.cost += STATEMENT_PRICE.of(statement.lhs.size)
+                self.cost += STATEMENT_PRICE.of(statement.lhs.size) + ROUND_PRICE * len(statement.rounds or ())
                 sides = _measured(statement)
                 key = label, sides.shape[1]
                 if len(ending.lanes) == sides.shape[2] == batch.width:

@@ -13,10 +13,10 @@ LARGEST_SEARCHED = 1000
 """Where a range of sizes has no end."""
 SMALL_SIZES = {"d": 15, "n": 15, "T": SHORT_RUN}
 """How many sizes at the start of a range count as small, and get most of the random cases."""
-RUNGS = {"d": (32, 100, 300), "n": (32, 100, 300), "T": (16, 64, 200, 400)}
+RUNGS = {"d": (100,), "n": (100,), "T": (16, 200)}
 """The steps by which a size grows."""
-GENTLE_RUNGS = (8, 10, 13, 20, 25, 32)
-"""More steps of T for a claim that we do not know, so that a cost which doubles with each round is met early."""
+GENTLE_RUNGS = {"d": (32, 300), "n": (32, 300), "T": (8, 10, 13, 20, 25, 32, 64, 400)}
+"""More steps for a claim that we do not know, so that a cost which doubles with each round is met early."""
 TOGETHER = ({"T": 32, "d": 32}, {"T": 200, "d": 100})
 MOST_NUMBERS = 1_000_000
 """In one argument of one case. A ball takes about 100 bytes."""
@@ -59,7 +59,7 @@ def _one_axis(low: int, high: int, rng: np.random.Generator) -> Iterator[int]:
 def ladder(ranges: Ranges, axis: str, is_gentle: bool) -> list[Sizes]:
     """Ever larger sizes of one axis, up to the end of its range, with the other axes small."""
     low, high = ranges[axis]
-    rungs = sorted(RUNGS[axis] + (GENTLE_RUNGS if is_gentle and axis == "T" else ()))
+    rungs = sorted(RUNGS[axis] + (GENTLE_RUNGS[axis] if is_gentle else ()))
     steps = [*(size for size in rungs if low < size < high), high]
     return [nearest(ranges, **{axis: size}) for size in steps if size > SHORT_RUN]
 

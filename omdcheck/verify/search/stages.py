@@ -25,7 +25,7 @@ from omdcheck.verify.search.sweep import Lead, Sweep, in_turn
 from omdcheck.verify.settings import BUILT_IN_SHARE, SearchSettings
 
 RISING_WORK = {"d": 1, "n": 1, "T": 3}
-BREEDING_WORK = 6
+BREEDING_WORK = 5
 BUILT_IN_BREEDING_WORK = 1.5
 """As multiples of the sweep's work. The built-in claims are many, and run learners."""
 WORK_TO_REACH = 5
@@ -138,7 +138,7 @@ class ClaimSearch:
                     if evidence.settle(case).outcome == "false":
                         return
                 sweep.misleading[label] = -largest.score
-            if self._spent_on_the_misleading < 4 * self.work:
+            if self._spent_on_the_misleading < self.work:
                 decisions = self.evidence.examine([*cases[:1], largest.case, *cases[1:]], self.work / 8, least=3)
                 self._spent_on_the_misleading += sum(each.cost for each in decisions)
 
