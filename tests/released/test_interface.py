@@ -74,13 +74,11 @@ def test_every_built_in_claim_keeps_its_name_and_module():
 
 
 def test_the_arithmetic_of_a_claim_keeps_its_functions():
-    broken = {}
-
     @claim(t=domains.scalar(0, 1))
     def looks_at_m(m, t):
-        for name, released in RELEASED["m"].items():
-            broken[name] = breaks(released, parameters(getattr(m, name)))
-        return leq(t, 1)
+        found = {name: breaks(released, parameters(getattr(m, name))) for name, released in RELEASED["m"].items()}
+        return {f"m.{name}: {why}": leq(len(why), t) for name, why in found.items()}
 
-    looks_at_m(t=0.5)
-    assert broken == {name: [] for name in RELEASED["m"]}
+    sides = looks_at_m(t=0)
+    assert len(sides.statements) == len(RELEASED["m"])
+    assert sides.holds, sides
