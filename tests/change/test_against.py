@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from omdcheck.gate import check
-from omdcheck.loading import UsageError
 from tests.change import repository
 from tests.change.algorithms import ALGORITHMS, PROGRAM
 from tests.programs import need
