@@ -19,7 +19,7 @@ from omdcheck.verify.prove.attempt import attempt, is_proved
 from omdcheck.verify.prove.rules import checker
 from omdcheck.verify.prove.rules.algebra import Exp, Log, derivative
 from omdcheck.verify.prove.rules.checker import Goal, Proof, Rejected, check
-from omdcheck.verify.prove.rules.intervals import REALS, Interval
+from omdcheck.verify.prove.rules.intervals import REALS, ExactInterval
 from omdcheck.verify.prove.rules.region import ANY, NONNEGATIVE, POSITIVE, ZERO, Region
 from omdcheck.verify.prove.rules.terms import Precondition, Relation, Setting, Total
 from omdcheck.verify.prove.search import ProofSearch
@@ -78,7 +78,7 @@ def test_a_fault_in_the_tracer_is_caught_by_ball_arithmetic(monkeypatch):
 
 
 def box(**ranges):
-    return Region(tuple((sympy.Symbol(name), Interval(*map(Fraction, ends))) for name, ends in ranges.items()))
+    return Region(tuple((sympy.Symbol(name), ExactInterval(*map(Fraction, ends))) for name, ends in ranges.items()))
 
 
 SUM_OF_T = Setting(box(t=(-1, 1)).with_interval(S, REALS), frozenset([t]), (Total(S, t),), ())
@@ -112,27 +112,27 @@ WRONG_STEPS = {
     "logarithms of negatives": (Goal(-t, NONNEGATIVE, box(t=(1, 2))), checker.Logarithms(-2 * t, -t)),
     "another inverse": (
         Goal(t, NONNEGATIVE, box(t=(-1, 1))),
-        checker.Substitute(t, w, t**2, w, Interval(Fraction(0), Fraction(1))),
+        checker.Substitute(t, w, t**2, w, ExactInterval(Fraction(0), Fraction(1))),
     ),
     "too small an interval": (
         Goal(t, NONNEGATIVE, box(t=(-1, 1))),
-        checker.Substitute(t, w, t, w, Interval(Fraction(0), Fraction(1))),
+        checker.Substitute(t, w, t, w, ExactInterval(Fraction(0), Fraction(1))),
     ),
     "an interval that leaves out an end": (
         Goal(t, POSITIVE, box(t=(0, 1))),
-        checker.Substitute(t, w, t, w, Interval(Fraction(0), Fraction(1), low_is_open=True)),
+        checker.Substitute(t, w, t, w, ExactInterval(Fraction(0), Fraction(1), low_is_open=True)),
     ),
     "an interval of floats": (
         Goal(Exp(s * t) - 100, NONNEGATIVE, box(s=(1, 2), t=(1, 2))),
-        checker.Substitute(t, w, t, w, Interval(1.0, 2.0)),
+        checker.Substitute(t, w, t, w, ExactInterval(1.0, 2.0)),
     ),
     "an interval whose reciprocal is of floats": (
         Goal(Exp(s / t) - 100, NONNEGATIVE, box(s=(1, 2), t=(1, 2))),
-        checker.Substitute(t, w, t, w, Interval(1, 2)),
+        checker.Substitute(t, w, t, w, ExactInterval(1, 2)),
     ),
     "an interval whose ends would wrap around": (
         Goal(3 - Exp(t**2), NONNEGATIVE, box(t=(1, 2))),
-        checker.Substitute(t, w, t, w, Interval(Fraction(1), Fraction(np.int64(4_000_000_000)))),
+        checker.Substitute(t, w, t, w, ExactInterval(Fraction(1), Fraction(np.int64(4_000_000_000)))),
     ),
     "a rule of the search's own": (Goal(-t, NONNEGATIVE, box(t=(1, 2))), SimpleNamespace(premises=lambda goal: [])),
     "least, outside the range": (Goal(t**2 - 1, NONNEGATIVE, box(t=(0, 0.5))), checker.Least(t, sympy.Integer(-2))),
@@ -141,7 +141,7 @@ WRONG_STEPS = {
     "cases on a pole": (Goal(t**2, POSITIVE, box(t=(-1, 1))), checker.Cases(1 / t)),
     "a variable that is not new": (
         Goal(t - s, NONNEGATIVE, box(s=(0, 1), t=(0, 1))),
-        checker.Substitute(t, s, t, s, Interval(Fraction(0), Fraction(1))),
+        checker.Substitute(t, s, t, s, ExactInterval(Fraction(0), Fraction(1))),
     ),
     "a multiplier that varies": (Goal(t * S, NONNEGATIVE, SUM_OF_T.region, SUM_OF_T), checker.Termwise((t,))),
     "one coordinate for all": (
@@ -169,8 +169,8 @@ def test_intervals_contain_what_their_numbers_give():
 
     def draw():
         low, high = sorted(generator.sample(ends, 2))
-        interval = Interval(low, high, *[low < high and generator.random() < 0.5 for _ in range(2)])
-        interval |= generator.choice([interval, interval, REALS & Interval(high, REALS.high, False, True)])
+        interval = ExactInterval(low, high, *[low < high and generator.random() < 0.5 for _ in range(2)])
+        interval |= generator.choice([interval, interval, REALS & ExactInterval(high, REALS.high, False, True)])
         return interval, generator.choice([x for x in (low, high, Fraction(0), (low + high) / 2) if x in interval])
 
     for _ in range(500):

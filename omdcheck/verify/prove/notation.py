@@ -13,7 +13,7 @@ from functools import cache
 import sympy
 
 from omdcheck.verify.prove.rules.algebra import Exp, Expr, Log, factored, size
-from omdcheck.verify.prove.rules.intervals import End, Interval
+from omdcheck.verify.prove.rules.intervals import End, ExactInterval
 from omdcheck.verify.prove.rules.reading import Reader, Undefined, Unsettled
 from omdcheck.verify.prove.rules.region import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Region
 from omdcheck.verify.prove.rules.terms import Formula, Relation, Term
@@ -82,7 +82,7 @@ class Notation:
 
         return convert(formula)
 
-    def range(self, variable: Expr, interval: Interval) -> Math:
+    def range(self, variable: Expr, interval: ExactInterval) -> Math:
         shown = self.formula(variable)
         if interval.is_point:
             return shown + EQUALS + number(interval.low)

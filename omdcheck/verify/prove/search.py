@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from omdcheck.verify.prove.hints import moves, multipliers, obstacles, uses
 from omdcheck.verify.prove.hints.moves import FREE, Move
 from omdcheck.verify.prove.hints.samples import seen_signs
-from omdcheck.verify.prove.rules.algebra import TooLarge, size
+from omdcheck.verify.prove.rules.algebra import FormulaTooLarge, size
 from omdcheck.verify.prove.rules.checker import (
     Assume,
     Cases,
@@ -90,7 +90,7 @@ class ProofSearch:
     def _prove(self, goal: Goal, depth: float, way: _Way) -> Proof | None:
         if goal not in self._proved and self._failed.get((goal, way), -1) < depth:
             self._failed[goal, way] = depth  # set first, so that a goal is not used to prove itself
-            with suppress(TooLarge):
+            with suppress(FormulaTooLarge):
                 for rule, cost in self._moves(goal, depth, way):
                     if cost <= depth and (proof := self._by(rule, goal, depth - cost, way)):
                         self._proved[goal] = proof
@@ -128,7 +128,7 @@ class ProofSearch:
         try:
             premises = rule.premises(goal)
             false = next(filter(looks_false, premises), None)
-        except (Rejected, Unsettled, Undefined, TooLarge):
+        except (Rejected, Unsettled, Undefined, FormulaTooLarge):
             return None
         if false is None:
             return premises

@@ -23,7 +23,7 @@ from omdcheck.verify.prove.rules.checker import (
     Rule,
     Substitute,
 )
-from omdcheck.verify.prove.rules.intervals import Interval
+from omdcheck.verify.prove.rules.intervals import ExactInterval
 from omdcheck.verify.prove.rules.reading import Undefined, Unsettled, read
 from omdcheck.verify.prove.rules.region import (
     NEGATIVE,
@@ -227,7 +227,7 @@ def _new_variable(region: Region) -> Expr:
     return next(w for k in itertools.count(1) if (w := sympy.Symbol(f"w{k}")) not in region.interval)
 
 
-def _range(region: Region, t: Expr, w: Expr, h: Expr, inverse: Expr) -> Interval:
+def _range(region: Region, t: Expr, w: Expr, h: Expr, inverse: Expr) -> ExactInterval:
     """An interval for w = h, narrowed by the facts that turn out to be about w alone."""
     narrowed = Region(region.intervals).with_interval(w, region.enclosure(h) & interval_of(region.signs(h)))
     for fact, signs in region.facts:
@@ -252,7 +252,7 @@ def _cuts(goal: Goal) -> Iterator[Move]:
             yield Cases(t - rational(middle)), CHEAP if is_narrow else LIKELY * len(variables)
 
 
-def _middle(interval: Interval) -> Fraction | None:
+def _middle(interval: ExactInterval) -> Fraction | None:
     """A short number well inside an interval that does not cross 0, on a log scale if it is wide."""
     if interval.low < 0:
         middle = _middle(-interval)

@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from omdcheck.verify.prove.rules.algebra import CACHED, Exp, Expr
-from omdcheck.verify.prove.rules.intervals import BITS, Interval
+from omdcheck.verify.prove.rules.intervals import BITS, ExactInterval
 from omdcheck.verify.prove.rules.region import Region, Signs
 
 POINTS = 32
@@ -53,14 +53,14 @@ def _points(region: Region) -> list[Point]:
     return points
 
 
-def _special_number(generator: random.Random, interval: Interval) -> Any:
+def _special_number(generator: random.Random, interval: ExactInterval) -> Any:
     """Where sides tend to meet."""
     numbers = [Fraction(0), Fraction(1), interval.low, interval.high]
     inside = [number for number in numbers if isinstance(number, Fraction) and number in interval]
     return _ball(generator.choice(inside)) if inside else _number(generator, interval)
 
 
-def _number(generator: random.Random, interval: Interval) -> Any:
+def _number(generator: random.Random, interval: ExactInterval) -> Any:
     low = _ball(interval.low if interval.low > -math.inf else min(interval.high, 0) - FAR)
     high = _ball(interval.high if interval.high < math.inf else max(interval.low, 0) + FAR)
     small = 10 ** (-DECADES * generator.random() ** 2)

@@ -30,7 +30,7 @@ CACHED = 20_000
 """How many results a function remembers. The search and the checker ask the same questions many times."""
 
 
-class TooLarge(Exception):
+class FormulaTooLarge(Exception):
     """A formula has passed one of the limits."""
 
 
@@ -67,7 +67,7 @@ def whole_power(base: Expr, exponent: int) -> Expr:
     constant = as_fraction(base.as_coeff_Mul()[0])
     bits = constant.numerator.bit_length() + constant.denominator.bit_length()
     if abs(exponent) * bits > MOST_BITS:
-        raise TooLarge
+        raise FormulaTooLarge
     return base**exponent
 
 
@@ -234,7 +234,7 @@ def _raised(numerator: Polynomial, denominator: Polynomial, exponent: int) -> tu
     if exponent < 0:
         numerator, denominator = denominator, numerator
     if abs(exponent) > MOST_DEGREE:
-        raise TooLarge
+        raise FormulaTooLarge
     above, below = numerator**0, denominator**0
     for _ in range(abs(exponent)):
         above, below = _limited(above * numerator), _limited(below * denominator)
@@ -250,5 +250,5 @@ def _cancelled(numerator: Polynomial, denominator: Polynomial) -> tuple[Polynomi
 
 def _limited(polynomial: Polynomial) -> Polynomial:
     if len(polynomial) > MOST_TERMS or polynomial.total_degree() > MOST_DEGREE:
-        raise TooLarge
+        raise FormulaTooLarge
     return polynomial

@@ -12,7 +12,7 @@ from functools import reduce
 from typing import get_args
 
 from omdcheck.verify.prove.rules.algebra import Expr, Log, derivative, linear, rational
-from omdcheck.verify.prove.rules.intervals import Interval
+from omdcheck.verify.prove.rules.intervals import ExactInterval
 from omdcheck.verify.prove.rules.reading import Undefined, Unsettled, read
 from omdcheck.verify.prove.rules.region import (
     ANY,
@@ -213,7 +213,7 @@ class Concave:
         _require_inequality(goal)
         f, t, interval = goal.expr, self.t, goal.region.interval[self.t]
         _require(interval.is_bounded, "the interval has no end")
-        closed = _without(goal.region, t).with_interval(t, Interval(interval.low, interval.high))
+        closed = _without(goal.region, t).with_interval(t, ExactInterval(interval.low, interval.high))
         at_ends = [Goal(f.xreplace({t: rational(Fraction(end))}), goal.signs, goal.region) for end, _ in interval.ends]
         return [*at_ends, Goal(f, ANY, closed), Goal(-derivative(derivative(f, t), t), NONNEGATIVE, closed)]
 
@@ -226,7 +226,7 @@ class Substitute:
     w: Expr
     h: Expr
     inverse: Expr
-    interval: Interval
+    interval: ExactInterval
 
     def premises(self, goal: Goal) -> list[Goal]:
         _require(self.t.is_Symbol and self.w.is_Symbol and self.w not in goal.region.interval, "w is not new")

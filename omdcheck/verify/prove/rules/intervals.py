@@ -20,7 +20,7 @@ LARGEST_EXPONENT = Fraction(2000)
 
 
 @dataclass(frozen=True)
-class Interval:
+class ExactInterval:
     """An open end is not reached. An infinite end is open."""
 
     low: End
@@ -52,29 +52,29 @@ class Interval:
         return [(self.low, self.low_is_open), (self.high, self.high_is_open)]
 
     def __contains__(self, number: Fraction) -> bool:
-        return not (self & Interval(number, number)).is_empty
+        return not (self & ExactInterval(number, number)).is_empty
 
-    def __and__(self, other: Interval) -> Interval:
+    def __and__(self, other: ExactInterval) -> ExactInterval:
         low, low_is_open = max((self.low, self.low_is_open), (other.low, other.low_is_open))
         high, high_is_closed = min((self.high, not self.high_is_open), (other.high, not other.high_is_open))
-        return Interval(low, high, low_is_open, not high_is_closed)
+        return ExactInterval(low, high, low_is_open, not high_is_closed)
 
-    def __or__(self, other: Interval) -> Interval:
+    def __or__(self, other: ExactInterval) -> ExactInterval:
         """The least interval that contains both."""
         return _hull(self.ends + other.ends)
 
-    def __neg__(self) -> Interval:
-        return Interval(-self.high, -self.low, self.high_is_open, self.low_is_open)
+    def __neg__(self) -> ExactInterval:
+        return ExactInterval(-self.high, -self.low, self.high_is_open, self.low_is_open)
 
-    def __add__(self, other: Interval) -> Interval:
+    def __add__(self, other: ExactInterval) -> ExactInterval:
         low = -math.inf if -math.inf in (self.low, other.low) else self.low + other.low
         high = math.inf if math.inf in (self.high, other.high) else self.high + other.high
-        return Interval(low, high, self.low_is_open or other.low_is_open, self.high_is_open or other.high_is_open)
+        return ExactInterval(low, high, self.low_is_open or other.low_is_open, self.high_is_open or other.high_is_open)
 
-    def __mul__(self, other: Interval) -> Interval:
+    def __mul__(self, other: ExactInterval) -> ExactInterval:
         return _hull(_product(a, b) for a in self.ends for b in other.ends)
 
-    def __pow__(self, exponent: int) -> Interval:
+    def __pow__(self, exponent: int) -> ExactInterval:
         if exponent < 0:
             return (self**-exponent).reciprocal()
         powers = [(end**exponent, is_open) for end, is_open in self.ends]
@@ -82,7 +82,7 @@ class Interval:
             powers.append((Fraction(0), False))
         return _hull(powers)
 
-    def reciprocal(self) -> Interval:
+    def reciprocal(self) -> ExactInterval:
         """Of its numbers other than 0."""
         if self.low < 0 < self.high or self.low == self.high == 0:
             return REALS
@@ -90,31 +90,31 @@ class Interval:
             return -(-self).reciprocal()
         low = Fraction(0) if self.high == math.inf else 1 / self.high
         high = math.inf if self.low == 0 else 1 / self.low
-        return Interval(low, high, self.high_is_open, self.low_is_open or self.low == 0)
+        return ExactInterval(low, high, self.high_is_open, self.low_is_open or self.low == 0)
 
-    def exp(self) -> Interval:
+    def exp(self) -> ExactInterval:
         result = ABOVE_ZERO
         if self.low > -LARGEST_EXPONENT:
             low = _bounds(arb.exp, min(self.low, LARGEST_EXPONENT))[0]
-            result &= Interval(low, math.inf, self.low_is_open, True)
+            result &= ExactInterval(low, math.inf, self.low_is_open, True)
         if self.high < LARGEST_EXPONENT:
             high = _bounds(arb.exp, max(self.high, -LARGEST_EXPONENT))[1]
-            result &= Interval(-math.inf, high, True, self.high_is_open)
+            result &= ExactInterval(-math.inf, high, True, self.high_is_open)
         return result
 
-    def log(self) -> Interval:
+    def log(self) -> ExactInterval:
         """Of its positive numbers."""
         result = REALS
         if self.low > 0:
-            result &= Interval(_bounds(arb.log, self.low)[0], math.inf, self.low_is_open, True)
+            result &= ExactInterval(_bounds(arb.log, self.low)[0], math.inf, self.low_is_open, True)
         if 0 < self.high < math.inf:
-            result &= Interval(-math.inf, _bounds(arb.log, self.high)[1], True, self.high_is_open)
+            result &= ExactInterval(-math.inf, _bounds(arb.log, self.high)[1], True, self.high_is_open)
         return result
 
 
-REALS = Interval(-math.inf, math.inf, True, True)
-ABOVE_ZERO = Interval(Fraction(0), math.inf, True, True)
-FROM_ZERO = Interval(Fraction(0), math.inf, False, True)
+REALS = ExactInterval(-math.inf, math.inf, True, True)
+ABOVE_ZERO = ExactInterval(Fraction(0), math.inf, True, True)
+FROM_ZERO = ExactInterval(Fraction(0), math.inf, False, True)
 
 
 def _is_fraction(end: End) -> bool:
@@ -122,11 +122,11 @@ def _is_fraction(end: End) -> bool:
     return isinstance(end, Fraction) and isinstance(end.numerator, int) and isinstance(end.denominator, int)
 
 
-def _hull(ends: Iterable[tuple[End, bool]]) -> Interval:
+def _hull(ends: Iterable[tuple[End, bool]]) -> ExactInterval:
     candidates = list(ends)
     low, low_is_open = min(candidates)
     high, high_is_closed = max((end, not is_open) for end, is_open in candidates)
-    return Interval(low, high, low_is_open, not high_is_closed)
+    return ExactInterval(low, high, low_is_open, not high_is_closed)
 
 
 def _product(a: tuple[End, bool], b: tuple[End, bool]) -> tuple[End, bool]:

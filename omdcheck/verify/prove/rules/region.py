@@ -13,7 +13,7 @@ import sympy
 from flint import fmpq
 
 from omdcheck.verify.prove.rules.algebra import CACHED, Exp, Expr, Log, Polynomial, Ring, as_fraction, factored, linear
-from omdcheck.verify.prove.rules.intervals import ABOVE_ZERO, FROM_ZERO, REALS, Interval
+from omdcheck.verify.prove.rules.intervals import ABOVE_ZERO, FROM_ZERO, REALS, ExactInterval
 
 Signs = frozenset[int]
 """Some of −1, 0 and 1."""
@@ -26,7 +26,7 @@ ANY = NONZERO | ZERO
 WITH_SIGNS = {
     POSITIVE: ABOVE_ZERO,
     NONNEGATIVE: FROM_ZERO,
-    ZERO: Interval(Fraction(0), Fraction(0)),
+    ZERO: ExactInterval(Fraction(0), Fraction(0)),
     NONPOSITIVE: -FROM_ZERO,
     NEGATIVE: -ABOVE_ZERO,
 }
@@ -43,7 +43,7 @@ class Region:
     What a method says of a formula is true at those of the points where the formula has a value.
     """
 
-    intervals: tuple[tuple[Expr, Interval], ...]
+    intervals: tuple[tuple[Expr, ExactInterval], ...]
     facts: tuple[tuple[Expr, Signs], ...] = ()
 
     def __hash__(self) -> int:
@@ -54,17 +54,17 @@ class Region:
         return hash((self.intervals, self.facts))
 
     @cached_property
-    def interval(self) -> dict[Expr, Interval]:
+    def interval(self) -> dict[Expr, ExactInterval]:
         return dict(self.intervals)
 
-    def with_interval(self, variable: Expr, interval: Interval) -> Region:
+    def with_interval(self, variable: Expr, interval: ExactInterval) -> Region:
         return Region(tuple((self.interval | {variable: interval}).items()), self.facts)
 
     @property
     def inside(self) -> Region:
         """Without the ends of its intervals."""
         opened = [
-            (t, each if each.is_point else Interval(each.low, each.high, True, True)) for t, each in self.intervals
+            (t, each if each.is_point else ExactInterval(each.low, each.high, True, True)) for t, each in self.intervals
         ]
         return Region(tuple(opened), self.facts)
 
@@ -92,10 +92,10 @@ class Region:
         signs = frozenset(each for each in self._signs_of_factor(base) if _raised(frozenset([each]), k) & signs)
         return self._narrowed(base, signs)
 
-    def enclosure(self, expr: Expr) -> Interval:
+    def enclosure(self, expr: Expr) -> ExactInterval:
         """It has no value outside this."""
         if expr.is_Rational:
-            return Interval(as_fraction(expr), as_fraction(expr))
+            return ExactInterval(as_fraction(expr), as_fraction(expr))
         if expr.is_Symbol:
             return self.interval[expr]
         if expr.is_Pow:
@@ -141,7 +141,7 @@ class Region:
 
 
 @lru_cache(CACHED)
-def _enclosure_of_atom(region: Region, atom: Expr) -> Interval:
+def _enclosure_of_atom(region: Region, atom: Expr) -> ExactInterval:
     argument = region.enclosure(atom.args[0])
     return argument.exp() if isinstance(atom, Exp) else argument.log()
 
@@ -162,7 +162,7 @@ def _in_ring(expr: Expr) -> tuple[list[Expr], Polynomial, Polynomial]:
     return ring.generators, *ring.quotient(expr)
 
 
-def _signs_on_box(polynomial: Polynomial, intervals: list[Interval]) -> Signs:
+def _signs_on_box(polynomial: Polynomial, intervals: list[ExactInterval]) -> Signs:
     if polynomial.is_constant():
         return ZERO if polynomial.is_zero() else _sign_of(polynomial.leading_coefficient())
     index = next(i for i, degree in enumerate(polynomial.degrees()) if degree > 0)
@@ -176,7 +176,7 @@ def _signs_on_box(polynomial: Polynomial, intervals: list[Interval]) -> Signs:
     return signs
 
 
-def _signs_along(polynomial: Polynomial, index: int, interval: Interval, intervals: list[Interval]) -> Signs:
+def _signs_along(polynomial: Polynomial, index: int, interval: ExactInterval, intervals: list[ExactInterval]) -> Signs:
     """Write it as Σ cⱼ bⱼ(t), where the cⱼ are free of the variable t, and each bⱼ is positive inside the interval.
 
     On [a, b] the bⱼ are Bernstein's, (t − a)ʲ(b − t)ⁿ⁻ʲ/(b − a)ⁿ. On a half line that ends at a they are |t − a|ʲ.
@@ -227,5 +227,5 @@ def _raised(signs: Signs, exponent: int) -> Signs:
     return frozenset(sign ** abs(exponent) for sign in signs if sign or exponent > 0)
 
 
-def interval_of(signs: Signs) -> Interval:
+def interval_of(signs: Signs) -> ExactInterval:
     return WITH_SIGNS.get(signs, REALS)

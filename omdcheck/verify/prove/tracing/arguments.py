@@ -14,10 +14,10 @@ from omdcheck.language.claim import Claim
 from omdcheck.language.constants import simple_readings
 from omdcheck.language.domain import Domain, End, FeasibleSets, Options, Points, Reals, Regularizers
 from omdcheck.language.rationals import Integer
-from omdcheck.verify.prove.rules.intervals import Interval
+from omdcheck.verify.prove.rules.intervals import ExactInterval
 from omdcheck.verify.prove.tracing import arms
-from omdcheck.verify.prove.tracing.projections import Ball, Simplex, know
-from omdcheck.verify.prove.tracing.record import RECORD, Definition, Record
+from omdcheck.verify.prove.tracing.projections import TracedBall, TracedSimplex, know
+from omdcheck.verify.prove.tracing.record import RECORD, Record, Unknown
 from omdcheck.verify.prove.tracing.refusals import refuse
 from omdcheck.verify.prove.tracing.symbolic import Arm, Symbolic, lift
 
@@ -66,7 +66,7 @@ def new_record(claim: Claim) -> Record:
     """It has d and T as real numbers in their ranges. The one that counts the coordinates is their sum of ones."""
     record = Record(set(claim.domains), axis="d" if claim.range("d") else "T")
     for axis in filter(claim.range, ("d", "T")):
-        definition = Definition(lambda point, axis=axis: point.sizes[axis])  # type: ignore[misc]
+        definition = Unknown(lambda point, axis=axis: point.sizes[axis])  # type: ignore[misc]
         record.sizes[axis] = record.unknown(axis, _interval(*size_ends(claim, axis)), definition)
     if record.axis in record.sizes:
         record.has_total(sympy.S.One, record.sizes[record.axis])
@@ -82,30 +82,30 @@ def symbolic(m: Any, name: str, domain: Domain, variant: Variant) -> Any:
     record = RECORD.get()
     match domain:
         case Points():
-            x = _array(name, domain, Interval(Fraction(0), Fraction(1), not domain.boundary))
+            x = _array(name, domain, ExactInterval(Fraction(0), Fraction(1), not domain.boundary))
             record.has_total(x._formula, sympy.S.One)
             return x
         case InBall(ends=(low, radius)):
             x = _array(name, domain, _interval(low, radius))
-            know(Ball(Fraction(radius), domain.norm)._holds(x))
+            know(TracedBall(Fraction(radius), domain.norm)._holds(x))
             return x
         case Reals(ends=tuple() as ends) | Options(ends=tuple() as ends) if name not in variant:
             return _array(name, domain, _interval(*ends))
         case Options(values=None):
-            return Arm(arms.new_arm(record, Definition(lambda point: point.arguments[name], f"the argument {name}")))
+            return Arm(arms.new_arm(record, Unknown(lambda point: point.arguments[name], f"the argument {name}")))
         case FeasibleSets():
             return _any_simplex(name)
         case Regularizers(choices=choices) if choices[variant[name]] is not None:
             return m.regularizer(choices[variant[name]])
         case Regularizers() if variant[name] == "Tsallis":
-            order = Definition(lambda point: point.arguments[name].q)
-            return m.Tsallis(Symbolic(record.unknown("q", Interval(Fraction(0), Fraction(1), True), order)))
+            order = Unknown(lambda point: point.arguments[name].q)
+            return m.Tsallis(Symbolic(record.unknown("q", ExactInterval(Fraction(0), Fraction(1), True), order)))
         case Regularizers():
             return getattr(m, variant[name])()
     return discrete(variant[name])
 
 
-def _array(name: str, domain: Domain, interval: Interval) -> Symbolic:
+def _array(name: str, domain: Domain, interval: ExactInterval) -> Symbolic:
     record = RECORD.get()
     variable = record.argument(name, interval, is_vector=record.axis in domain.axes)
     if "T" in domain.axes:
@@ -113,14 +113,14 @@ def _array(name: str, domain: Domain, interval: Interval) -> Symbolic:
     return Symbolic(variable, domain.axes)
 
 
-def _any_simplex(name: str) -> Simplex:
-    record, unit = RECORD.get(), Interval(Fraction(0), Fraction(1))
-    floor = Symbolic(record.unknown("floor", unit, Definition(lambda point: point.arguments[name].floor)))
-    cap = Symbolic(record.unknown("cap", unit, Definition(lambda point: point.arguments[name].cap)))
+def _any_simplex(name: str) -> TracedSimplex:
+    record, unit = RECORD.get(), ExactInterval(Fraction(0), Fraction(1))
+    floor = Symbolic(record.unknown("floor", unit, Unknown(lambda point: point.arguments[name].floor)))
+    cap = Symbolic(record.unknown("cap", unit, Unknown(lambda point: point.arguments[name].cap)))
     d = Symbolic(record.sizes["d"])
     know((floor * d <= 1) & (cap * d >= 1))
-    return Simplex(floor, cap)
+    return TracedSimplex(floor, cap)
 
 
-def _interval(low: End, high: End) -> Interval:
-    return Interval(low, high, low == -math.inf, high == math.inf)
+def _interval(low: End, high: End) -> ExactInterval:
+    return ExactInterval(low, high, low == -math.inf, high == math.inf)

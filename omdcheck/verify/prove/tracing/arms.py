@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 
 from omdcheck.verify.prove.rules.algebra import Expr
-from omdcheck.verify.prove.rules.intervals import Interval
+from omdcheck.verify.prove.rules.intervals import ExactInterval
 from omdcheck.verify.prove.rules.region import NONNEGATIVE
 from omdcheck.verify.prove.rules.terms import (
     Formula,
@@ -26,16 +26,16 @@ from omdcheck.verify.prove.rules.terms import (
     times,
     variables_of,
 )
-from omdcheck.verify.prove.tracing.record import Definition, Record
+from omdcheck.verify.prove.tracing.record import Record, Unknown
 
-UNIT = Interval(Fraction(0), Fraction(1))
+UNIT = ExactInterval(Fraction(0), Fraction(1))
 
 
-def new_arm(record: Record, index: Definition, made_from: tuple[Formula, ...] = ()) -> Expr:
+def new_arm(record: Record, index: Unknown, made_from: tuple[Formula, ...] = ()) -> Expr:
     """Its vector `hit`. `index.value` gives the arm's number."""
     name = record.new_name("A")
     meaning = f"is 1 for i = {name} and 0 elsewhere, where {name} is {index.meaning}"
-    definition = Definition(lambda point: point.m.basis(index.value(point), point.size), meaning)
+    definition = Unknown(lambda point: point.m.basis(index.value(point), point.size), meaning)
     hit = record.unknown("hit", UNIT, definition, made_from, is_vector=True)
     record.set_arms(hit, record.arms_of(hit) | {hit})
     record.scope.results["picks", hit] = {hit: sympy.S.One}
@@ -50,7 +50,7 @@ def at_arm(record: Record, hit: Expr, formula: Formula) -> Formula:
     for vector in variables_of(formula):
         if vector in record.coordinates and vector not in picks:
             arm = record.scope.results["name", hit]
-            definition = Definition(partial(_coordinate, hit, vector), mentions=(hit, vector))
+            definition = Unknown(partial(_coordinate, hit, vector), mentions=(hit, vector))
             name = f"{vector.name}_{arm}"
             picks[vector] = record.unknown(name, record.scope.intervals[vector], definition, (hit, vector))
     record.scope.results["picks", hit] = picks
@@ -74,7 +74,7 @@ def least_arm(record: Record, vector: Formula) -> Expr:
     """An arm at which the vector is least."""
     if ("least", record.key(vector)) not in record.scope.results:
         record.require_finite(vector, "each coordinate is finite")
-        index = Definition(lambda point: point.value(vector).argmin(), "an arm where a vector is least or greatest")
+        index = Unknown(lambda point: point.value(vector).argmin(), "an arm where a vector is least or greatest")
         hit = new_arm(record, index, (vector,))
         record.know(Precondition(Relation(at_arm(record, hit, vector), vector, NONNEGATIVE), Source.DEFINITION))
         record.scope.results["least", record.key(vector)] = hit
@@ -93,7 +93,7 @@ class Expectation:
         self._probabilities = probabilities
         self._known_before = len(record.scope.preconditions)
         self._for_each_arm: dict[Expr, Expr] = {}
-        self.hit: Expr = new_arm(record, Definition(lambda point: point.arms.get(self.hit, 0), "the arm that is drawn"))
+        self.hit: Expr = new_arm(record, Unknown(lambda point: point.arms.get(self.hit, 0), "the arm that is drawn"))
 
     def of(self, number: Formula) -> Formula:
         """E f(A) = Σₐ xₐ f(a)."""
@@ -137,7 +137,7 @@ class Expectation:
 
     def _as_vector(self, number: Expr) -> Expr:
         record = self._record
-        definition = Definition(
+        definition = Unknown(
             lambda point: point.m.vector([point.with_arm(self.hit, arm).value(number) for arm in range(point.size)]),
             f"is {number.name} when the arm i is drawn",
             mentions=(number,),

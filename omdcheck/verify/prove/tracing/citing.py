@@ -16,10 +16,10 @@ from omdcheck.language.claim import Claim
 from omdcheck.language.domain import Domain, End, FeasibleSets, Options, Points, Reals, Regularizers
 from omdcheck.verify.prove.rules.terms import Precondition, Source, relations
 from omdcheck.verify.prove.tracing import arguments
-from omdcheck.verify.prove.tracing.projections import Ball, Simplex
+from omdcheck.verify.prove.tracing.projections import TracedBall, TracedSimplex
 from omdcheck.verify.prove.tracing.record import RECORD
 from omdcheck.verify.prove.tracing.refusals import refuse
-from omdcheck.verify.prove.tracing.regularizers import Psi
+from omdcheck.verify.prove.tracing.regularizers import TracedPsi
 from omdcheck.verify.prove.tracing.statements import stated
 from omdcheck.verify.prove.tracing.symbolic import Arm, Comparison, Symbolic, lift, scalar, vector
 
@@ -55,10 +55,14 @@ def _passed(lemma: Claim, name: str, given: Any, is_for_each_coordinate: bool) -
     domain = lemma.domains[name]
     match domain:
         case Regularizers(choices=choices):
-            if isinstance(given, Psi) and given.name in choices and choices[given.name] is given._formulas.separable:
+            if (
+                isinstance(given, TracedPsi)
+                and given.name in choices
+                and choices[given.name] is given._formulas.separable
+            ):
                 return given
         case FeasibleSets():
-            if isinstance(given, Simplex):
+            if isinstance(given, TracedSimplex):
                 return given
         case Options(values=None):
             if isinstance(given, Arm):
@@ -86,7 +90,7 @@ def _in_domain(domain: Domain, x: Symbolic) -> Iterator[Comparison]:
             yield x >= 0 if boundary else x > 0
             yield x.sum() == 1
         case InBall(ends=(_, radius), norm=norm):
-            yield Ball(Fraction(radius), norm)._holds(x)
+            yield TracedBall(Fraction(radius), norm)._holds(x)
         case Reals(ends=(low, high)) | Options(ends=(low, high)):
             yield from _within(x, low, high)
 

@@ -21,9 +21,9 @@ from omdcheck.verify.prove.rules.algebra import Exp, Expr, as_fraction
 from omdcheck.verify.prove.rules.region import ZERO
 from omdcheck.verify.prove.rules.terms import Formula, Source, Term
 from omdcheck.verify.prove.tracing.arguments import Variant
-from omdcheck.verify.prove.tracing.projections import Ball, FeasibleSet
+from omdcheck.verify.prove.tracing.projections import TracedBall, TracedSet
 from omdcheck.verify.prove.tracing.record import Record
-from omdcheck.verify.prove.tracing.regularizers import Psi
+from omdcheck.verify.prove.tracing.regularizers import TracedPsi
 
 AGREEMENTS = 3
 """How many points are compared."""
@@ -98,14 +98,14 @@ class Point:
 
         return self.m.root(f, *ends)
 
-    def regularizer(self, psi: Psi) -> Any:
+    def regularizer(self, psi: TracedPsi) -> Any:
         return getattr(self.m, psi.name)(*map(self.value, psi._parameters()))
 
-    def feasible_set(self, onto: FeasibleSet) -> Any:
-        if isinstance(onto, Ball):
+    def feasible_set(self, onto: TracedSet) -> Any:
+        if isinstance(onto, TracedBall):
             return self.m.Ball(self.value(onto.radius._formula), onto.norm)
         ends = zip(onto._ends(), (-math.inf, math.inf))
-        return getattr(self.m, type(onto).__name__)(
+        return getattr(self.m, type(onto).__name__.removeprefix("Traced"))(
             *[no if end is None else self.value(end._formula) for end, no in ends]
         )
 

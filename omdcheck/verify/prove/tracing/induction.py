@@ -20,12 +20,12 @@ import sympy
 
 from omdcheck.language import runs
 from omdcheck.verify.prove.rules.algebra import Expr
-from omdcheck.verify.prove.rules.intervals import REALS, Interval
+from omdcheck.verify.prove.rules.intervals import REALS, ExactInterval
 from omdcheck.verify.prove.rules.region import NONNEGATIVE, ZERO
 from omdcheck.verify.prove.rules.terms import Formula, Precondition, Relation, Source, minus, relations, substituted
 from omdcheck.verify.prove.tracing import arms, rounds
 from omdcheck.verify.prove.tracing.callbacks import call_back
-from omdcheck.verify.prove.tracing.record import RECORD, Definition, inequalities_first
+from omdcheck.verify.prove.tracing.record import RECORD, Unknown, inequalities_first
 from omdcheck.verify.prove.tracing.refusals import refuse
 from omdcheck.verify.prove.tracing.symbolic import Arm, Symbolic, as_comparison, lift, scalar, vector
 
@@ -59,7 +59,7 @@ class Induction:
             increments = self._any_round(start, labels)
 
         last = self._any_state("last", "last", start, increments)
-        cost = Definition(lambda point: point.runs[self.number].total, "is the total cost of the run")
+        cost = Unknown(lambda point: point.runs[self.number].total, "is the total cost of the run")
         total = record.unknown("total", REALS, cost)
         summed = Relation(total, minus(at_start, self._potential(last, T)), NONNEGATIVE)
         record.know(Precondition(summed, Source.INDUCTION))
@@ -69,8 +69,10 @@ class Induction:
         """State the obligations of a round. Returns what it adds to each part of the state that is a running sum."""
         record, T = RECORD.get(), RECORD.get().sizes["T"]
         outside = set(record.scope.intervals)
-        any_t = Interval(Fraction(1), record.scope.intervals[T].high, False, record.scope.intervals[T].high_is_open)
-        t = record.unknown("t", any_t, Definition(lambda point: point.runs[self.number].t, "is any round"))
+        any_t = ExactInterval(
+            Fraction(1), record.scope.intervals[T].high, False, record.scope.intervals[T].high_is_open
+        )
+        t = record.unknown("t", any_t, Unknown(lambda point: point.runs[self.number].t, "is any round"))
         record.know(Precondition(Relation(t, T, NONNEGATIVE), Source.DEFINITION))
         state_name, row_name = self._names()
         rows = rounds.enter(record, t, {self.played._formula: row_name})
@@ -109,7 +111,7 @@ class Induction:
         record, parts = RECORD.get(), []
         meaning = "the state before round t" if which == "state" else "the last state"
         for index, first in enumerate(start):
-            definition = Definition(
+            definition = Unknown(
                 lambda point, index=index: getattr(point.runs[self.number], which)[index],  # type: ignore[misc]
                 f"is {'from ' * first.ndim}{f'part {index + 1} of ' if len(start) > 1 else ''}{meaning}",
             )

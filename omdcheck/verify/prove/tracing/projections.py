@@ -12,11 +12,11 @@ from typing import Any
 import sympy
 
 from omdcheck.verify.prove.rules.algebra import Expr
-from omdcheck.verify.prove.rules.intervals import ABOVE_ZERO, REALS, Interval
+from omdcheck.verify.prove.rules.intervals import ABOVE_ZERO, REALS, ExactInterval
 from omdcheck.verify.prove.rules.terms import Precondition, Source, relations
-from omdcheck.verify.prove.tracing.record import RECORD, Definition
+from omdcheck.verify.prove.tracing.record import RECORD, Unknown
 from omdcheck.verify.prove.tracing.refusals import closed, refuse
-from omdcheck.verify.prove.tracing.regularizers import EUCLIDEAN, Psi
+from omdcheck.verify.prove.tracing.regularizers import EUCLIDEAN, TracedPsi
 from omdcheck.verify.prove.tracing.symbolic import (
     Comparison,
     Symbolic,
@@ -33,14 +33,14 @@ Solver = Callable[[Any], Any]
 
 
 @closed
-class Simplex:
+class TracedSimplex:
     def __init__(self, floor: object = 0, cap: object = 1) -> None:
         self.floor, self.cap = scalar(floor), scalar(cap)
 
     def _ends(self) -> list[Symbolic | None]:
         return [self.floor, self.cap]
 
-    def _projection(self, psi: Psi, theta: Symbolic, solver: Solver) -> Symbolic:
+    def _projection(self, psi: TracedPsi, theta: Symbolic, solver: Solver) -> Symbolic:
         """The x with ∇ψ(x) = θ − λ, cut off at the floor and the cap, for a number λ that makes its sum 1."""
         record = RECORD.get()
 
@@ -49,11 +49,11 @@ class Simplex:
             gaps = point.value(theta._formula) - point.regularizer(psi).grad(x)
             return point.m.where(x < point.value(self.cap._formula), gaps, gaps.min()).max()
 
-        definition = Definition(multiplier, "is the multiplier of a projection onto the simplex, and may be any number")
+        definition = Unknown(multiplier, "is the multiplier of a projection onto the simplex, and may be any number")
         made_from = theta._formula, self.floor._formula, self.cap._formula, *psi._parameters()
         shifted = theta - Symbolic(record.unknown("lambda#", REALS, definition, made_from))
         if record.key(self.floor._formula) != 0 or record.key(self.cap._formula) != 1:
-            x = _between(psi, shifted, self.floor, self.cap, solver, Interval(Fraction(0), Fraction(1)))
+            x = _between(psi, shifted, self.floor, self.cap, solver, ExactInterval(Fraction(0), Fraction(1)))
         elif psi._formulas is EUCLIDEAN:
             x = maximum(shifted, 0)
         else:  # Its slope is −∞ at 0, so the floor is never reached.
@@ -63,7 +63,7 @@ class Simplex:
 
 
 @closed
-class Box:
+class TracedBox:
     """An end of None is no bound."""
 
     def __init__(self, low: object, high: object) -> None:
@@ -72,7 +72,7 @@ class Box:
     def _ends(self) -> list[Symbolic | None]:
         return [self._low, self._high]
 
-    def _projection(self, psi: Psi, theta: Symbolic, solver: Solver) -> Symbolic:
+    def _projection(self, psi: TracedPsi, theta: Symbolic, solver: Solver) -> Symbolic:
         if psi._formulas is EUCLIDEAN:
             x = theta if self._low is None else maximum(theta, self._low)
             return x if self._high is None else minimum(x, self._high)
@@ -84,7 +84,7 @@ class Box:
 
 
 @closed
-class Ball:
+class TracedBall:
     def __init__(self, radius: object, norm: int) -> None:
         self.radius, self.norm = scalar(radius), norm
 
@@ -94,14 +94,14 @@ class Ball:
     def _holds(self, x: Symbolic) -> Comparison:
         return abs(x).sum() <= self.radius if self.norm == 1 else x @ x <= self.radius**2
 
-    def _projection(self, psi: Psi, theta: Symbolic, solver: Solver) -> Symbolic:
+    def _projection(self, psi: TracedPsi, theta: Symbolic, solver: Solver) -> Symbolic:
         """A point x of the ball with ⟨θ − x, u − x⟩ ≤ 0, for each vector u that is known to lie in the ball."""
         record = RECORD.get()
         if psi._formulas is not EUCLIDEAN:
             refuse("projects onto a ball with a regularizer other than the Euclidean")
         members = [as_vector(u) for u in record.scope.intervals if u in record.coordinates and self._has(u)]
         made_from = theta._formula, self.radius._formula
-        x = as_vector(record.unknown("p#", REALS, Definition(solver, "is a projection"), made_from, is_vector=True))
+        x = as_vector(record.unknown("p#", REALS, Unknown(solver, "is a projection"), made_from, is_vector=True))
         know(self._holds(x))
         key = "projections", record.key(self.radius._formula), self.norm
         earlier = record.scope.results.get(key, ())
@@ -121,10 +121,10 @@ class Ball:
             return record.is_evident(inside) or record.key(inside.formula) in known
 
 
-FeasibleSet = Simplex | Box | Ball
+TracedSet = TracedSimplex | TracedBox | TracedBall
 
 
-def projection(psi: Psi, theta: Symbolic, onto: FeasibleSet, solver: Solver) -> Symbolic:
+def projection(psi: TracedPsi, theta: Symbolic, onto: TracedSet, solver: Solver) -> Symbolic:
     record = RECORD.get()
     if psi._formulas.separable is not None:
         refuse("projects with a regularizer of its own")
@@ -137,7 +137,7 @@ def projection(psi: Psi, theta: Symbolic, onto: FeasibleSet, solver: Solver) -> 
     return as_vector(record.scope.results[key])
 
 
-def from_gradient(psi: Psi, theta: Symbolic, note: Callable[[Comparison], None]) -> Symbolic:
+def from_gradient(psi: TracedPsi, theta: Symbolic, note: Callable[[Comparison], None]) -> Symbolic:
     """The point with this gradient. `note` is told what must be true of θ for there to be one."""
     record = RECORD.get()
     if psi._formulas.room is not None:
@@ -153,13 +153,15 @@ def assume_exists(condition: Comparison) -> None:
         RECORD.get().assume(relation, Source.EXISTENCE)
 
 
-def _between(psi: Psi, theta: Symbolic, low: Symbolic, high: Symbolic, solver: Solver, interval: Interval) -> Symbolic:
+def _between(
+    psi: TracedPsi, theta: Symbolic, low: Symbolic, high: Symbolic, solver: Solver, interval: ExactInterval
+) -> Symbolic:
     """The point with this gradient, cut off at both ends. Where its own gradient is another, it is at an end."""
     record = RECORD.get()
     if psi._formulas is not EUCLIDEAN:
         interval &= ABOVE_ZERO
     made_from = theta._formula, low._formula, high._formula, *psi._parameters()
-    x = as_vector(record.unknown("p#", interval, Definition(solver, "is a projection"), made_from, is_vector=True))
+    x = as_vector(record.unknown("p#", interval, Unknown(solver, "is a projection"), made_from, is_vector=True))
     gap = psi.grad(x) - theta
     know((low <= x) & (x <= high))
     know(where(gap < 0, x - high, 0) >= 0)

@@ -16,9 +16,9 @@ from typing import Any
 
 import sympy
 
-from omdcheck.verify.prove.rules.algebra import Expr, TooLarge, as_fraction, factored
+from omdcheck.verify.prove.rules.algebra import Expr, FormulaTooLarge, as_fraction, factored
 from omdcheck.verify.prove.rules.checker import Goal
-from omdcheck.verify.prove.rules.intervals import FROM_ZERO, REALS, Interval
+from omdcheck.verify.prove.rules.intervals import FROM_ZERO, REALS, ExactInterval
 from omdcheck.verify.prove.rules.reading import Undefined, Unsettled, read
 from omdcheck.verify.prove.rules.region import ANY, NEGATIVE, POSITIVE, ZERO, Region, interval_of
 from omdcheck.verify.prove.rules.terms import Formula, Precondition, Relation, Setting, Source, Term, Total
@@ -28,7 +28,7 @@ MOST_TOTALS = 40
 """Each is a variable of the proof. One round's inequality has under ten."""
 
 BELOW_PI = Fraction("3.14159265358979323846264338327950288419716939937510")
-PI_RANGE = Interval(BELOW_PI, BELOW_PI + Fraction(1, 10**50))
+PI_RANGE = ExactInterval(BELOW_PI, BELOW_PI + Fraction(1, 10**50))
 """A proof takes π as a variable in this range."""
 
 RECORD: ContextVar[Record] = ContextVar("record")
@@ -51,7 +51,7 @@ class Obligation:
 
 
 @dataclass(frozen=True)
-class Definition:
+class Unknown:
     """What a variable that is no argument of the claim stands for."""
 
     value: Callable[[Any], Any]
@@ -68,7 +68,7 @@ class Definition:
 class Scope:
     """What is known at the place that the tracing has reached."""
 
-    intervals: dict[Expr, Interval] = field(default_factory=dict)
+    intervals: dict[Expr, ExactInterval] = field(default_factory=dict)
     totals: list[Total] = field(default_factory=list)
     preconditions: list[Precondition] = field(default_factory=list)
     results: dict[Hashable, Any] = field(default_factory=dict)
@@ -84,7 +84,7 @@ class Record:
         self.coordinates: set[Expr] = set()
         self.by_round: list[Expr] = []
         """The arguments that are series or sequences. Each stands for its value in any one round."""
-        self.definitions: dict[Expr, Definition] = {}
+        self.definitions: dict[Expr, Unknown] = {}
         self.obligations: list[Obligation] = []
         self.statements: dict[str, Relation] = {}
         self.rounds: dict[int, Relation] = {}
@@ -101,7 +101,7 @@ class Record:
         """How many functions that the claim gave to `m` are running."""
         self._taken = taken
         self._arms: dict[Expr, frozenset[Expr]] = {}
-        self.pi = self.unknown("π", PI_RANGE, Definition(lambda point: point.m.ratio(math.pi)))
+        self.pi = self.unknown("π", PI_RANGE, Unknown(lambda point: point.m.ratio(math.pi)))
 
     @property
     def region(self) -> Region:
@@ -124,7 +124,7 @@ class Record:
 
     # Variables
 
-    def argument(self, name: str, interval: Interval, is_vector: bool = False) -> Expr:
+    def argument(self, name: str, interval: ExactInterval, is_vector: bool = False) -> Expr:
         if not interval.is_exact:
             refuse("has a range whose ends are not exact")
         variable = sympy.Symbol(name)
@@ -136,8 +136,8 @@ class Record:
     def unknown(
         self,
         name: str,
-        interval: Interval,
-        definition: Definition,
+        interval: ExactInterval,
+        definition: Unknown,
         made_from: tuple[Formula, ...] = (),
         is_vector: bool = False,
     ) -> Expr:
@@ -167,7 +167,7 @@ class Record:
         """None unless it evidently has a value, with no kink."""
         try:
             return read(formula, self.region)
-        except (Unsettled, Undefined, TooLarge):
+        except (Unsettled, Undefined, FormulaTooLarge):
             return None
 
     def key(self, formula: Formula) -> Formula:
@@ -175,7 +175,7 @@ class Record:
         normal = self.normal_form(formula)
         return formula if normal is None else normal
 
-    def signs_of(self, formula: Formula) -> Interval:
+    def signs_of(self, formula: Formula) -> ExactInterval:
         """The numbers that have its evident signs. A sum of such numbers lies there too."""
         normal = self.normal_form(formula)
         match formula:
@@ -194,7 +194,7 @@ class Record:
             if len(self.scope.totals) >= MOST_TOTALS:
                 refuse(f"has more than {MOST_TOTALS} sums")
             self.require_finite(summand, "each sum is finite")
-            definition = Definition(lambda point: point.total(summand), summand=summand)
+            definition = Unknown(lambda point: point.total(summand), summand=summand)
             self.has_total(summand, self.unknown("S#", self.signs_of(summand), definition, (summand,)))
         return factor * self.scope.results["sum", core]
 
@@ -204,7 +204,7 @@ class Record:
         self.scope.totals.append(Total(value, summand))
         self.scope.results["sum", core] = value / factor
         if summand in self.coordinates and value.is_Rational and self.scope.intervals[summand].low >= 0:
-            self._narrow(summand, Interval(Fraction(0), as_fraction(value)))
+            self._narrow(summand, ExactInterval(Fraction(0), as_fraction(value)))
 
     def _factor_and_core(self, summand: Formula) -> tuple[Expr, Formula]:
         normal = self.normal_form(summand)
@@ -265,7 +265,7 @@ class Record:
         normal = self.normal_form(relation.formula)
         return normal is not None and self.region.signs(normal) <= relation.signs
 
-    def _narrow(self, variable: Expr, interval: Interval) -> None:
+    def _narrow(self, variable: Expr, interval: ExactInterval) -> None:
         narrowed = self.scope.intervals[variable] & interval
         if narrowed.is_empty:
             refuse("has conditions that contradict each other")

@@ -59,7 +59,7 @@ def tsallis(q: Symbolic) -> Formulas:
 
 
 @closed
-class Psi:
+class TracedPsi:
     """A regularizer within a traced claim."""
 
     def __init__(self, name: str, formulas: Formulas, q: Symbolic | None = None) -> None:

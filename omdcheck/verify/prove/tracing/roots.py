@@ -8,11 +8,11 @@ from fractions import Fraction
 import sympy
 
 from omdcheck.verify.prove.rules.algebra import Expr, as_fraction
-from omdcheck.verify.prove.rules.intervals import Interval
+from omdcheck.verify.prove.rules.intervals import ExactInterval
 from omdcheck.verify.prove.rules.region import ZERO
 from omdcheck.verify.prove.rules.terms import Formula, Precondition, Relation, Source, Term
 from omdcheck.verify.prove.tracing.callbacks import call_back
-from omdcheck.verify.prove.tracing.record import RECORD, Definition
+from omdcheck.verify.prove.tracing.record import RECORD, Unknown
 from omdcheck.verify.prove.tracing.refusals import refuse
 from omdcheck.verify.prove.tracing.symbolic import Symbolic, scalar
 
@@ -28,8 +28,8 @@ def root(f: Callable[[Symbolic], object], points: tuple[object, ...]) -> Symboli
         refuse(f"cites {record.citing}, which takes a root. Take the same root before m.use, so that it exists")
 
     meaning = f"is a root in [{min(ends)}, {max(ends)}]"
-    definition = Definition(lambda point: point.root(variable, formula, ends), meaning)
-    variable = record.unknown("alpha#", Interval(min(ends), max(ends)), definition)
+    definition = Unknown(lambda point: point.root(variable, formula, ends), meaning)
+    variable = record.unknown("alpha#", ExactInterval(min(ends), max(ends)), definition)
     known_before, names_before = list(record.scope.preconditions), set(record.scope.intervals)
     formula = scalar(call_back("m.root", f, Symbolic(variable)))._formula
     sums = [total for total in record.scope.totals if total.value not in names_before and total.value.is_Symbol]

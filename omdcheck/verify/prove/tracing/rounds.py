@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from omdcheck.verify.prove.rules.algebra import Expr
 from omdcheck.verify.prove.rules.terms import Formula, substituted, times
-from omdcheck.verify.prove.tracing.record import Definition, Record
+from omdcheck.verify.prove.tracing.record import Record, Unknown
 from omdcheck.verify.prove.tracing.refusals import refuse
 
 
@@ -12,7 +12,7 @@ def enter(record: Record, t: Expr, names: dict[Formula, str]) -> dict[Expr, Expr
     """Give each series and sequence a variable for its row in round t, for the rest of this scope."""
     rows = {}
     for argument in record.by_round:
-        definition = Definition(
+        definition = Unknown(
             lambda point, argument=argument: point.value(argument)[point.value(t) - 1],  # type: ignore[misc]
             f"is from {argument.name}, in round {t.name}",
         )
@@ -42,7 +42,7 @@ def total(record: Record, formula: Formula, is_vector: bool) -> Formula:
     key = "sum over the rounds", record.key(formula), is_vector
     if key not in record.scope.results:
         record.require_finite(formula, "each sum is finite")
-        definition = Definition(lambda point: point.total_over_rounds(formula, is_vector), "is a sum over the rounds")
+        definition = Unknown(lambda point: point.total_over_rounds(formula, is_vector), "is a sum over the rounds")
         record.scope.results[key] = record.unknown("R#", record.signs_of(formula), definition, (formula,), is_vector)
     return record.scope.results[key]
 

@@ -14,10 +14,10 @@ from omdcheck.verify.prove.rules.region import NONNEGATIVE, POSITIVE, ZERO
 from omdcheck.verify.prove.rules.terms import Relation, relations
 from omdcheck.verify.prove.tracing import arms, citing, induction, projections, regularizers, roots, symbolic
 from omdcheck.verify.prove.tracing.callbacks import call_back
-from omdcheck.verify.prove.tracing.projections import Ball, Box, FeasibleSet, Simplex, assume_exists
-from omdcheck.verify.prove.tracing.record import RECORD, Definition, inequalities_first
+from omdcheck.verify.prove.tracing.projections import TracedBall, TracedBox, TracedSet, TracedSimplex, assume_exists
+from omdcheck.verify.prove.tracing.record import RECORD, Unknown, inequalities_first
 from omdcheck.verify.prove.tracing.refusals import closed, refuse
-from omdcheck.verify.prove.tracing.regularizers import EUCLIDEAN, Formulas, Psi
+from omdcheck.verify.prove.tracing.regularizers import EUCLIDEAN, Formulas, TracedPsi
 from omdcheck.verify.prove.tracing.symbolic import Arm, Symbolic, as_comparison, as_vector, filled, lift, scalar, vector
 
 
@@ -83,7 +83,7 @@ class Tracer:
         if ("draw", made_from) not in record.scope.results:
             for formula in made_from:
                 record.require_finite(formula, "an arm can be drawn")
-            index = Definition(lambda point: point.m.draw(*map(point.value, made_from)), "the arm that is drawn")
+            index = Unknown(lambda point: point.m.draw(*map(point.value, made_from)), "the arm that is drawn")
             record.scope.results["draw", made_from] = arms.new_arm(record, index, made_from)
         return Arm(record.scope.results["draw", made_from])
 
@@ -112,39 +112,39 @@ class Tracer:
 
     # Mirror descent
 
-    def Simplex(self, floor: object = 0, cap: object = 1) -> Simplex:
-        onto, record = Simplex(floor, cap), RECORD.get()
+    def Simplex(self, floor: object = 0, cap: object = 1) -> TracedSimplex:
+        onto, record = TracedSimplex(floor, cap), RECORD.get()
         d = Symbolic(record.sizes[record.axis])
         assume_exists((onto.floor >= 0) & (onto.floor * d <= 1) & (onto.cap * d >= 1) & (onto.cap <= 1))
         return onto
 
-    def Box(self, low: object = -math.inf, high: object = math.inf) -> Box:
+    def Box(self, low: object = -math.inf, high: object = math.inf) -> TracedBox:
         low, high = (None if isinstance(end, float) and math.isinf(end) else end for end in (low, high))
         if low is not None and high is not None:
             assume_exists(lift(low) <= high)
-        return Box(low, high)
+        return TracedBox(low, high)
 
-    def Ball(self, radius: object = 1, norm: object = 2) -> Ball:
+    def Ball(self, radius: object = 1, norm: object = 2) -> TracedBall:
         assume_exists(scalar(radius) > 0)
-        return Ball(radius, {1: 1, 2: 2}[RECORD.get().key(scalar(norm)._formula)])
+        return TracedBall(radius, {1: 1, 2: 2}[RECORD.get().key(scalar(norm)._formula)])
 
-    def NegativeEntropy(self) -> Psi:
-        return Psi("NegativeEntropy", regularizers.ENTROPY)
+    def NegativeEntropy(self) -> TracedPsi:
+        return TracedPsi("NegativeEntropy", regularizers.ENTROPY)
 
-    def Tsallis(self, q: object) -> Psi:
+    def Tsallis(self, q: object) -> TracedPsi:
         q, region = scalar(q), RECORD.get().region
         above_zero, below_one = (region.signs(read(gap._formula, region)) for gap in (q, 1 - q))
         if not (above_zero <= POSITIVE and below_one <= NONNEGATIVE):
             refuse("has a Tsallis entropy whose q may lie outside (0, 1]")
-        return Psi("Tsallis", regularizers.tsallis(q), q)
+        return TracedPsi("Tsallis", regularizers.tsallis(q), q)
 
-    def LogBarrier(self) -> Psi:
-        return Psi("LogBarrier", regularizers.LOG_BARRIER)
+    def LogBarrier(self) -> TracedPsi:
+        return TracedPsi("LogBarrier", regularizers.LOG_BARRIER)
 
-    def Euclidean(self) -> Psi:
-        return Psi("Euclidean", EUCLIDEAN)
+    def Euclidean(self) -> TracedPsi:
+        return TracedPsi("Euclidean", EUCLIDEAN)
 
-    def regularizer(self, separable: object) -> Psi:
+    def regularizer(self, separable: object) -> TracedPsi:
         if type(separable) is not Separable:
             refuse("has a regularizer that is neither built in nor a Separable")
 
@@ -153,22 +153,22 @@ class Tracer:
 
         f, slope = traced(separable.value), traced(separable.grad)
         curvature, slope_inverse = traced(separable.hess_diag), traced(separable.grad_inverse)
-        return Psi(separable.name, Formulas(f, slope, curvature, slope_inverse, separable=separable))
+        return TracedPsi(separable.name, Formulas(f, slope, curvature, slope_inverse, separable=separable))
 
-    def bregman(self, psi: Psi, x: object, y: object) -> Symbolic:
+    def bregman(self, psi: TracedPsi, x: object, y: object) -> Symbolic:
         f, x, y = psi._formulas.f, vector(x), vector(y)
         return (f(x) - f(y) - psi.grad(y) * (x - y)).sum()
 
-    def mirror_step(self, psi: Psi, x: object, g: object, eta: object) -> Symbolic:
+    def mirror_step(self, psi: TracedPsi, x: object, g: object, eta: object) -> Symbolic:
         if psi._formulas.separable is not None:  # Where gᵢ = 0, the reference returns xᵢ without asking the inverse.
             inverts = Relation(psi.grad_inverse(psi.grad(x))._formula, vector(x)._formula, ZERO)
             RECORD.get().require("the regularizer's grad_inverse inverts its grad", inverts, is_side_condition=True)
         return projections.from_gradient(psi, _stepped(psi, x, g, eta), assume_exists)
 
-    def project(self, psi: Psi, y: object, onto: FeasibleSet | None = None) -> Symbolic:
+    def project(self, psi: TracedPsi, y: object, onto: TracedSet | None = None) -> Symbolic:
         return _projection(psi, psi.grad(y), onto, "project", [y])
 
-    def omd_step(self, psi: Psi, x: object, g: object, eta: object, onto: FeasibleSet | None = None) -> Symbolic:
+    def omd_step(self, psi: TracedPsi, x: object, g: object, eta: object, onto: TracedSet | None = None) -> Symbolic:
         return _projection(psi, _stepped(psi, x, g, eta), onto, "omd_step", [x, g, eta])
 
     def _on_each_coordinate(self, formula: Callable[[Any, Any], object] | None, x: Symbolic) -> Symbolic:
@@ -184,16 +184,18 @@ class Tracer:
         return (x - x) + as_vector(result._formula)  # It has no value where x is infinite, as in the reference.
 
 
-def _stepped(psi: Psi, x: object, g: object, eta: object) -> Symbolic:
+def _stepped(psi: TracedPsi, x: object, g: object, eta: object) -> Symbolic:
     """∇ψ(x) − ηg. A rate that is not positive is outside the domain."""
     assume_exists(scalar(eta) > 0)
     return psi.grad(x) - scalar(eta) * vector(g)
 
 
-def _projection(psi: Psi, theta: Symbolic, onto: FeasibleSet | None, name: str, arguments: list[object]) -> Symbolic:
+def _projection(
+    psi: TracedPsi, theta: Symbolic, onto: TracedSet | None, name: str, arguments: list[object]
+) -> Symbolic:
     """`name` and `arguments` are the call of the reference, which the cross-check makes."""
-    chosen, formulas = Simplex() if onto is None else onto, [lift(argument)._formula for argument in arguments]
-    if not isinstance(chosen, FeasibleSet):
+    chosen, formulas = TracedSimplex() if onto is None else onto, [lift(argument)._formula for argument in arguments]
+    if not isinstance(chosen, TracedSet):
         refuse("projects onto a set that was not made by m")
 
     def solver(point: Any) -> Any:
