@@ -183,7 +183,10 @@ def lemma_2(m: M, psi: Psi, onto: ClaimedSet, u: V, losses: V, eta: V) -> Statem
     def step(x: V, g: V, t: int) -> tuple[V, V]:
         stability = local_norm(m, psi, x, g, eta)
         m.use(per_round_regret, psi=psi, onto=onto, x=x, u=u, g=g, eta=eta)
-        return m.omd_step(psi, x, g, eta, onto), m.dot(g, x - v) - eta / 2 * stability
+        x_next = m.omd_step(psi, x, g, eta, onto)
+        if psi.name not in ("NegativeEntropy", "Tsallis", "LogBarrier", "Euclidean"):
+            m.assume(x_next > 0)  # A user's ψ with a finite slope at 0 can get there, and may have no Hessian there.
+        return x_next, m.dot(g, x - v) - eta / 2 * stability
 
     excess, _ = m.run(
         step,

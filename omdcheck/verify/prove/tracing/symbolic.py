@@ -170,16 +170,16 @@ class Symbolic:
     copy = _copy
 
     def mean(self, *axis: Any, **options: Any) -> Any:
-        return np.mean(self, *axis, **options)
+        return call(np.mean, (self, *axis), options)
 
     def var(self, *axis: Any, **options: Any) -> Any:
-        return np.var(self, *axis, **options)
+        return call(np.var, (self, *axis), options)
 
     def std(self, *axis: Any, **options: Any) -> Any:
-        return np.std(self, *axis, **options)
+        return call(np.std, (self, *axis), options)
 
     def clip(self, *ends: Any, **named: Any) -> Any:
-        return np.clip(self, *ends, **named)
+        return call(np.clip, (self, *ends), named)
 
     def dot(self, other: object) -> Symbolic:
         if self.ndim != 1 or lift(other)._axes != self._axes:

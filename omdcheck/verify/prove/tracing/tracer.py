@@ -125,8 +125,11 @@ class Tracer:
         return TracedBox(low, high)
 
     def Ball(self, radius: object = 1, norm: object = 2) -> TracedBall:
+        order = RECORD.get().key(scalar(norm)._formula)
+        if order not in (1, 2):
+            refuse("has a ball whose norm is neither 1 nor 2")
         assume_exists(scalar(radius) > 0)
-        return TracedBall(radius, {1: 1, 2: 2}[RECORD.get().key(scalar(norm)._formula)])
+        return TracedBall(radius, 1 if order == 1 else 2)
 
     def NegativeEntropy(self) -> TracedPsi:
         return TracedPsi("NegativeEntropy", regularizers.ENTROPY)
