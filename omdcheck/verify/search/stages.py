@@ -195,10 +195,11 @@ class ClaimSearch:
         """A simple run may fail too, if it is a few times longer. It is easier to read than any other shrinks to."""
         at = self.claim.sizes(false.case)
         lengths = {sizes.nearest(self.ranges, T=factor * at["T"])["T"] for factor in (1, 4)}
-        simple = self.sweep.short_violations([at | {"T": T} for T in sorted(lengths)], self.work)
-        simplest = self._simplest_first([false.case, *simple])[0]
-        other = false if simplest is false.case else decide(self.claim, simplest, MOST_COST_OF_A_PROOF)
-        return other if other.outcome == "false" else false
+        self.sweep.scorer.suspects = []  # Simple runs have ties, and noise often excuses their violations.
+        simple = list(self.sweep.short_violations([at | {"T": T} for T in sorted(lengths)], self.work))
+        cases = self._simplest_first([false.case, *simple, *self.sweep.scorer.suspects])
+        decisions = (decide(self.claim, case, MOST_COST_OF_A_PROOF) for case in cases[: cases.index(false.case)][:2])
+        return next((each for each in decisions if each.outcome == "false"), false)
 
     def _looks_false(self, case: Inputs) -> tuple[bool, float]:
         before = self.sweep.scorer.cost
