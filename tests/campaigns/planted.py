@@ -90,7 +90,7 @@ FAULTS = [
     ("f64/leader", "theta += self.theta1", "theta += 0 * self.x1", "test_deployed"),
     ("f64/learner", "as_drawn[drawn] = probability", "as_drawn[drawn] += 0", "test_deployed"),
     ("f64/bandits", "self._x if self._x_now is None else self._x_now", "self._x", "test_the_baseline_of_a_late_loss"),
-    ("f64/quick", "_has_opted_in = quick and not", "_has_opted_in = True or not", "test_a_subclass_has_its_own"),
+    ("f64/quick", "_has_opted_in = quick", "_has_opted_in = True", "test_a_subclass_has_its_own"),
     ("f64/algebra", "self.psi._step(x, step / self._weights(x))", "self.psi._step(x, step)", "test_hybrids"),
     ("f64/roots", "LAST_STEP = 2.0**-32", "LAST_STEP = 2.0**-12", "test_hybrids"),
     # Boxes and balls.
