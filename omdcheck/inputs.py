@@ -24,6 +24,7 @@ EXPLORATION_ERROR = 2.0**-50
 COULD_BE_DRAWN = f"have a probability of at least {SMALLEST_PROBABILITY} to have been drawn"
 PROBABILITY_OF_A_DRAW = f"lie in (0, 1], and be at least {SMALLEST_PROBABILITY} for the arm to have been drawn"
 NO_LEAST_POINT = "be finite, or the regularizer has no least point on the box. Give a bound, or a prior"
+PRIOR_IN_BOX = "lie in the box, where the regularizer is defined"
 NO_STEP_IN_BOX = "keep ∇ψ(x) − ηg a gradient of the regularizer, or the step leaves an unbounded box at infinity"
 
 
@@ -206,11 +207,6 @@ class Simplex(FeasibleSet):
             raise refusal("cap", self.cap, f"be at least 1/d = 1/{d}, or the feasible set is empty")
 
 
-def check_same_kind(onto: FeasibleSet, before: FeasibleSet) -> None:
-    if type(onto) is not type(before):
-        raise refusal("onto", onto, f"be a {type(before).__name__}, like the set that the learner was made with")
-
-
 def check_simplex(onto: FeasibleSet, reason: str) -> None:
     if not isinstance(onto, Simplex):
         raise refusal("onto", onto, f"be a Simplex: {reason}")
@@ -279,7 +275,7 @@ class Ball(FeasibleSet):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "radius", positive("radius", self.radius))
-        if isinstance(self.norm, bool) or not (real("norm", self.norm) == 1 or self.norm == 2):
+        if isinstance(self.norm, bool) or getattr(self.norm, "ndim", 0) > 0 or self.norm not in (1, 2):
             raise refusal("norm", self.norm, "be 1 or 2")
         object.__setattr__(self, "norm", 2 if self.norm == 2 else 1)
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from omdcheck.inputs import checked_set, refusal
+
 HOOKS = frozenset({"_step", "_estimate", "_weighted", "schedule"})
 """The methods that a subclass overrides to change a learner. No learner has them all."""
 
@@ -28,13 +30,24 @@ class Parameterised:
     """Each parameter with its check. A class lists those that it adds, as it does in `_fixed_parameters`."""
     _fixed_parameters: ClassVar[set[str]]
     """The parameters that cannot change once the learner has been made."""
+    _cached_parameters: ClassVar[set[str]]
+    """Those from which something is worked out when they are assigned. A property in their place would be ignored."""
     _own_methods: ClassVar[set[str]]
     """The methods that a user's subclass defines."""
+
+    _is_made = False
+    """Until then, an assignment is checked by itself, and nothing follows from it."""
+    d: int
+    psi: Any
+    onto: Any
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls._parameter_checks = gathered(cls, "_parameter_checks", {})
         cls._fixed_parameters = gathered(cls, "_fixed_parameters", set())
+        for name in gathered(cls, "_cached_parameters", set()):
+            if isinstance(getattr(cls, name, None), property):
+                raise TypeError(f"{cls.__name__} would read the property {name} only once. Assign {name} instead.")
         theirs = [kind for kind in cls.__mro__ if not is_built_in(kind) and kind is not object]
         cls._own_methods = {name for kind in theirs for name, value in vars(kind).items() if callable(value)}
         unused = {name for name in cls._own_methods & HOOKS if not cls._has_hook(name)}
@@ -46,23 +59,36 @@ class Parameterised:
         return name in cls._parameter_checks or any(name in vars(kind) for kind in cls.__mro__ if is_built_in(kind))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name[0] == "_" and name not in HOOKS:
-            return store(self, name, value)
         if name in self._parameter_checks:
             value = self._parameter_checks[name](name, value)
-        if not hasattr(self, "_x1"):  # it is still being made
-            return store(self, name, value)
-        if name in self._fixed_parameters and value != getattr(self, name):
-            raise AttributeError(f"The {name} of {type(self).__name__} cannot change. Make a new learner.")
-        if is_built_in(type(self)) and not (name in self._parameter_checks or hasattr(self, name)):
-            known = ", ".join(sorted(self._parameter_checks.keys() - self._fixed_parameters)) or "nothing"
+        elif (name[0] != "_" or name in HOOKS) and is_built_in(type(self)) and not hasattr(self, name):
+            known = ", ".join(sorted(self._parameter_checks.keys() - self._fixed_parameters)) or "no parameter"
             raise AttributeError(f"{type(self).__name__} would ignore {name}. You can assign {known}.")
-        self._assign_checked(name, value)
-        return self._refresh_derived()
+        if self._is_made and (name in self._parameter_checks or name in HOOKS):
+            self._assign_checked(name, value)
+            self._refresh_derived()
+        else:
+            store(self, name, value)
 
     def _assign_checked(self, name: str, value: Any) -> None:
-        """Store a checked parameter, with all that follows from it, or refuse it and store nothing."""
+        """Change a parameter of a running learner, with all that follows from it, or refuse it and change nothing."""
+        if name in self._fixed_parameters and value != getattr(self, name):
+            raise AttributeError(f"The {name} of {type(self).__name__} cannot change. Make a new learner.")
+        if name == "onto":
+            if type(value) is not type(self.onto):
+                raise refusal(name, value, f"be a {type(self.onto).__name__}, like the learner's first set")
+            self._check_set(self.psi, value)
+        if name == "psi" and value != self.psi:
+            self._check_set(value, self.onto)
+            self._adopt_regularizer(value)
         store(self, name, value)
+
+    def _check_set(self, psi: Any, onto: Any) -> None:
+        """Refuse a regularizer and a set that do not go together, or with this learner."""
+        checked_set(onto, type(onto), psi, self.d)
+
+    def _adopt_regularizer(self, psi: Any) -> None:
+        """Make the state ready for another regularizer."""
 
     def _refresh_derived(self) -> None:
         """Work out anew whatever is kept only to save time."""

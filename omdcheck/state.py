@@ -4,6 +4,7 @@ A record holds a learner's parameters, its variables, and any attributes of a su
 as they are, and `state()` spells them in JSON. What is kept only to save time is in neither.
 """
 
+import copy
 import dataclasses
 import importlib
 import math
@@ -28,13 +29,15 @@ class Stateful(Parameterised):
     _reference_name: ClassVar[str]
     _variable_checks: ClassVar[dict[str, Callable[[Any, Any], bool]]]
     """What it has learnt, each with a test of the learner and a stored value. The attribute is `_` and the name."""
-    _derived_attributes: ClassVar[set[str]]
+    _derived_attributes: ClassVar[set[str]] = {"_is_made"}
     """The attributes that `_refresh_derived` works out. In both tables, a class lists only what it adds."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls._variable_checks = gathered(cls, "_variable_checks", {})
         cls._derived_attributes = gathered(cls, "_derived_attributes", set())
+        if cls.__setstate__.__module__ != __name__:
+            cls.__setstate__ = _with_migration(cls.__setstate__)  # type: ignore[method-assign]
 
     def state(self) -> dict[str, Any]:
         """All that the learner needs to go on, as data that JSON can hold. `restore` makes a learner of it again."""
@@ -57,8 +60,22 @@ class Stateful(Parameterised):
     def __copy__(self) -> Self:
         other = object.__new__(type(self))
         for name, value in _attributes(object.__getstate__(self)).items():
-            store(other, name, value)
+            store(other, name, copy.copy(value) if hasattr(value, "copy") else value)  # arrays, lists and the like
         return other
+
+
+def _with_migration(set_state: Callable[[Any, Any], None]) -> Callable[..., None]:
+    """A subclass's own `__setstate__`. If it has set the attributes of an old pickle, they are then migrated."""
+
+    def set_and_migrate(learner: Stateful, state: Any) -> None:
+        set_state(learner, state)
+        is_outermost = type(learner).__setstate__ is set_and_migrate
+        if is_outermost and not learner._is_made:
+            record = _migrated(learner, _attributes(object.__getstate__(learner)))
+            vars(learner).clear()
+            _load(learner, record)
+
+    return set_and_migrate
 
 
 def _record(learner: Stateful) -> dict[str, Any]:
@@ -81,6 +98,7 @@ def _load(learner: Stateful, record: dict[str, Any]) -> None:
     for name, value in (record["own"] | record["parameters"] | variables).items():
         store(learner, name, value)
     learner._refresh_derived()
+    learner._is_made = True
 
 
 def _migrated(learner: Stateful, old: dict[str, Any]) -> dict[str, Any]:

@@ -117,6 +117,7 @@ class Exp3Gamma(DescentWeights, BanditOMD, quick=True):
     """
 
     _parameter_checks: ClassVar = {"gamma": lambda name, gamma: float(unit(name, gamma, zero=False))}
+    _cached_parameters: ClassVar = {"gamma"}
     _derived_attributes: ClassVar = {"_uniform_sums"}
 
     def __init__(self, d: int, gamma: float, *, prior: ArrayLike | None = None, replicas: int | None = None) -> None:
@@ -176,6 +177,7 @@ class Exp3IX(LeaderWeights, BanditFTRL, quick=True):
     """
 
     _parameter_checks: ClassVar = {"eta": rate, "gamma": lambda name, gamma: float(nonnegative(name, gamma))}
+    _cached_parameters: ClassVar = {"eta"}
 
     def __init__(
         self, d: int, eta: float, gamma: float, *, prior: ArrayLike | None = None, replicas: int | None = None

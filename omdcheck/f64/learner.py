@@ -15,15 +15,15 @@ from numpy.typing import ArrayLike
 
 from omdcheck.f64 import sets
 from omdcheck.f64.arrays import Array, finite, floats, is_moderate, quietly, rate, require
+from omdcheck.f64.projection import project_dual
 from omdcheck.f64.regularizers import Regularizer, regularizer
-from omdcheck.f64.sets import WHOLE_SIMPLEX, Simplex, feasible_set
+from omdcheck.f64.sets import WHOLE_SIMPLEX, Simplex
 from omdcheck.inputs import (
     COULD_BE_DRAWN,
     PROBABILITY_OF_A_DRAW,
     SMALLEST_PROBABILITY,
     DomainError,
     FeasibleSet,
-    check_same_kind,
     check_simplex,
     check_unmasked,
     function_of_the_round,
@@ -65,13 +65,12 @@ class Learner(Stateful, ABC):
         "onto": lambda name, onto: own_set(onto, sets.FeasibleSet),
     }
     _fixed_parameters: ClassVar = {"d", "replicas"}
+    _cached_parameters: ClassVar = {"psi"}
     _variable_checks: ClassVar = {"x1": is_vector, "x": is_vector}
     _derived_attributes: ClassVar = {"_shape"}
-    _x1: Array
 
     def __init__(self, psi: Any, d: int, onto: Any, prior: ArrayLike | None, replicas: int | None) -> None:
-        if hasattr(self, "_x1"):  # A subclass may start again, by calling this once more.
-            del self._x1
+        self._is_made = False  # A subclass may start again, by calling this once more.
         self.d = d
         self.replicas = replicas
         self.psi: Regularizer = psi
@@ -84,6 +83,7 @@ class Learner(Stateful, ABC):
             self._x1 = x if prior is None else self.onto._prior(self.psi, x)
         self._x = self._x1.copy()
         self._refresh_derived()
+        self._is_made = True
 
     def _full_shape(self) -> tuple[int, ...]:
         return (self.d,) if self.replicas is None else (self.d, self.replicas)
@@ -91,20 +91,7 @@ class Learner(Stateful, ABC):
     def _refresh_derived(self) -> None:
         self._shape = self._full_shape()
 
-    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
-        feasible_set(onto, psi, self.d)
-
-    def _assign_checked(self, name: str, value: Any) -> None:
-        if name == "onto":
-            check_same_kind(value, self.onto)
-            self._check_set(self.psi, value)
-        if name == "psi":
-            self._check_set(value, self.onto)
-            self._adopt_regularizer(value)
-        super()._assign_checked(name, value)
-
     def _adopt_regularizer(self, psi: Regularizer) -> None:
-        """Make the state ready for another regularizer."""
         psi._within("prior", self._x1)
 
     def point(self) -> Array:
@@ -250,8 +237,9 @@ class MirrorDescent(Learner):
 
     @quietly()
     def _adopt_regularizer(self, psi: Regularizer) -> None:
-        # A step of length 0 gives the point of θ, which not every learner plays.
-        point = self.onto._descend(self.psi, self._x, self._theta, np.zeros(self._shape), self.eta)[0]
+        point = self._x
+        if isinstance(self.onto, Simplex):  # There, not every learner plays the point of θ.
+            point = project_dual(self.psi, self._theta, WHOLE_SIMPLEX, point)[0]
         self._theta = psi._dual(psi._within("x", point))
 
     def _state(self) -> dict[str, Any]:
@@ -276,6 +264,13 @@ class Leader(Learner):
     def _refresh_derived(self) -> None:
         super()._refresh_derived()
         self._leader_step: Any = self.onto._totals(self.psi, self._x1)
+
+    @quietly()
+    def _adopt_regularizer(self, psi: Regularizer) -> None:
+        super()._adopt_regularizer(psi)
+        if isinstance(self.onto, Simplex) and self._t > 1:
+            returns = (self.psi._dual(self._x1) == -np.inf) & (psi._dual(self._x1) > -np.inf)
+            require(~returns, "psi", str(psi), "keep out an arm that the prior ruled out, whose losses were not kept")
 
     def _follow(self, g: Array, eta: Any) -> None:
         """Add g to the totals, and play the next round's point at the rate η."""

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 
 from omdcheck.f64.arrays import Array, quietly, rate, representable, total, vectors
 from omdcheck.f64.regularizers import regularizer
-from omdcheck.f64.sets import WHOLE_SIMPLEX, feasible_set
-from omdcheck.inputs import FeasibleSet
+from omdcheck.f64.sets import WHOLE_SIMPLEX, FeasibleSet
+from omdcheck.inputs import checked_set
 
 
 def bregman(psi: Any, x: ArrayLike, y: ArrayLike, axis: int = -1) -> Any:
@@ -27,19 +27,19 @@ def mirror_step(psi: Any, x: ArrayLike, g: ArrayLike, eta: float, axis: int = -1
         return psi._step(psi._within("x", x), step).swapaxes(0, axis)
 
 
-def project(psi: Any, y: ArrayLike, onto: FeasibleSet = WHOLE_SIMPLEX, axis: int = -1) -> Array:
+def project(psi: Any, y: ArrayLike, onto: Any = WHOLE_SIMPLEX, axis: int = -1) -> Array:
     """The x in the feasible set that minimises B(x; y)."""
     psi = regularizer(psi)
     (y,) = vectors(axis, y=y)
+    onto = checked_set(onto, FeasibleSet, psi, len(y))
     with quietly():
-        return feasible_set(onto, psi, len(y))._project(psi, psi._within("y", y)).swapaxes(0, axis)
+        return onto._project(psi, psi._within("y", y)).swapaxes(0, axis)
 
 
-def omd_step(
-    psi: Any, x: ArrayLike, g: ArrayLike, eta: float, onto: FeasibleSet = WHOLE_SIMPLEX, axis: int = -1
-) -> Array:
+def omd_step(psi: Any, x: ArrayLike, g: ArrayLike, eta: float, onto: Any = WHOLE_SIMPLEX, axis: int = -1) -> Array:
     """The u in the feasible set that minimises η⟨g, u⟩ + B(u; x). On a bounded set it exists even where x̃ does not."""
     psi = regularizer(psi)
     x, g = vectors(axis, x=x, g=g)
+    onto = checked_set(onto, FeasibleSet, psi, len(x))
     with quietly():
-        return feasible_set(onto, psi, len(x))._step(psi, psi._within("x", x), g, rate("eta", eta)).swapaxes(0, axis)
+        return onto._step(psi, psi._within("x", x), g, rate("eta", eta)).swapaxes(0, axis)

@@ -7,7 +7,7 @@ It writes into the state's arrays. Each method comes in two forms, for Python's 
 import math
 from abc import abstractmethod
 from types import MethodType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from omdcheck.f64.regularizers import NegativeEntropy, Tsallis
 from omdcheck.f64.sets import WHOLE_SIMPLEX
 from omdcheck.f64.simplex import LEAST_TOTAL
 from omdcheck.inputs import SMALLEST_PROBABILITY
-from omdcheck.parameters import store
+from omdcheck.parameters import is_built_in, store
 
 LARGEST_LOSS = 1e50
 """Under this, a loss over the smallest probability is far from overflow."""
@@ -37,8 +37,6 @@ LARGEST_LOG_WEIGHT = -math.log(LEAST_TOTAL)
 """Weights are normalised before one passes this, or their sum falls under `LEAST_TOTAL`."""
 
 NUMBERS = FLOATS | INTEGERS
-BYPASSED = {"_step", "_estimate"}
-"""The hooks that the quick path does not call."""
 
 _accumulate = np.add.accumulate
 
@@ -53,16 +51,20 @@ class Quick(Bandit):
 
     _derived_attributes: ClassVar = {"_is_quick"}
     _has_opted_in = False
+    _bypassed: ClassVar[tuple[Any, ...]] = ()
+    """The two hooks that the path does not call, as omdcheck defines them."""
 
     def __init_subclass__(cls, *, quick: bool = False, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls._has_opted_in = quick and not cls._own_methods & {*BYPASSED, "schedule"}
+        cls._has_opted_in = quick
+        if is_built_in(cls):
+            cls._bypassed = cls._step, cls._estimate
 
     def _refresh_derived(self) -> None:
         super()._refresh_derived()
         self._is_quick = (
             self._has_opted_in
-            and all(getattr(self, name) == MethodType(getattr(type(self), name), self) for name in BYPASSED)
+            and [self._step, self._estimate] == [MethodType(hook, self) for hook in self._bypassed]
             and self.onto == WHOLE_SIMPLEX
             and self._has_its_rule()
         )
@@ -72,10 +74,9 @@ class Quick(Bandit):
         """Whether the regularizer and the rate are those that the path was written for."""
 
     def update(self, arm: Any, loss: Any, probability: Any = None) -> None:
-        """Take the arm that was drawn and its loss: numbers, or arrays of shape (replicas,).
-
-        `probability` is that with which the arm was drawn, if it is not the current one, as when feedback is late.
-        """
+        kind = type(self)
+        if self._is_quick and (kind._step, kind._estimate) != kind._bypassed:  # The class has been patched since.
+            self._refresh_derived()
         if not self._is_quick:
             is_done = False
         elif self.replicas is None:
@@ -134,11 +135,6 @@ class Quick(Bandit):
     def _move_each(self, drawn: Any, estimates: Array) -> bool:
         """The same for every replica, given the flat indices of the arms."""
 
-    def __copy__(self) -> Self:
-        other = super().__copy__()
-        vars(other).update({name: value.copy() for name, value in vars(self).items() if isinstance(value, np.ndarray)})
-        return other
-
 
 def _is_vector_or_none(learner: Bandit, value: Any) -> bool:
     return value is None or is_vector(learner, value)
@@ -185,7 +181,6 @@ class Weights(Quick):
         self._x = x  # This drops the weights, which were for the old value.
 
     def sample(self, rng: np.random.Generator) -> Any:
-        """Draw an arm, or one for each replica. The learner does not change."""
         return draw(running_sums(self._x) if self._quick_weights is None else self._played_sums(), rng)
 
     def _played(self, share: Any) -> Any:

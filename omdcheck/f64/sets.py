@@ -26,7 +26,7 @@ from omdcheck.f64.arrays import (
 from omdcheck.f64.leader import Totals, TotalsOnSimplex
 from omdcheck.f64.projection import project_dual
 from omdcheck.f64.regularizers import Euclidean, NegativeEntropy, Regularizer
-from omdcheck.inputs import NO_LEAST_POINT, NO_STEP_IN_BOX, PRIOR_ERROR, Float64RangeError
+from omdcheck.inputs import NO_LEAST_POINT, NO_STEP_IN_BOX, PRIOR_ERROR, PRIOR_IN_BOX, Float64RangeError
 
 ROUNDED_SUM = 2.0**-50
 """A prior whose sum is within these four ulps of 1 is played as given. Dividing by the sum would not mend it."""
@@ -44,7 +44,7 @@ class FeasibleSet(inputs.FeasibleSet, ABC):
 
     def contains(self, x: ArrayLike, tolerance: float = 0, axis: int = -1) -> Any:
         """Whether x breaks no constraint by more than `tolerance`."""
-        return self.excess(x, axis) <= tolerance
+        return self.excess(x, axis) <= float(inputs.real("tolerance", tolerance))
 
     def best_point(self, losses: ArrayLike, axis: int = -1) -> Array:
         """A point u of the set that minimises ⟨losses, u⟩. Raises `DomainError` where there is none."""
@@ -184,7 +184,7 @@ class Box(inputs.Box, FeasibleSet):
         return x
 
     def _prior(self, psi: Regularizer, x: Array) -> Array:
-        require(self._project(psi, x) == x, "prior", x, "lie in the box")
+        require(self._project(psi, x) == x, "prior", x, PRIOR_IN_BOX)
         return x
 
     def _project(self, psi: Regularizer, y: Array) -> Array:
@@ -213,8 +213,8 @@ class Box(inputs.Box, FeasibleSet):
         x = self._moved(psi, anchor, step - rise)
         # θ goes on falling where x has underflowed, so that the coordinate can return.
         low, high = (psi._dual(np.broadcast_to(end, x.shape).clip(0, 1)) for end in self._ends(psi, x))
-        fallen = in_range(np.where(x < TINY, theta - step, 0), g, theta)
-        return x, np.where(x < TINY, np.clip(fallen, low, high), psi._dual(x))
+        representable("∇ψ(x) − eta * g", np.where((x < TINY) & (theta > -np.inf), theta - step, 0))
+        return x, np.where(x < TINY, np.clip(theta - step, low, high), psi._dual(x))
 
     def _anchored(self, psi: Regularizer, x: Array, theta: Array) -> tuple[Any, Any]:
         """The point itself is the more accurate of the two, until it underflows."""
@@ -282,8 +282,3 @@ def _with_length(x: Array, length: float) -> Array:
 
 
 WHOLE_SIMPLEX = Simplex()
-
-
-def feasible_set(onto: Any, psi: Regularizer, d: int) -> FeasibleSet:
-    """The float64 form of the argument `onto`, which must take this regularizer in d dimensions."""
-    return inputs.checked_set(onto, FeasibleSet, psi, d)

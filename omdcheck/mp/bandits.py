@@ -8,6 +8,7 @@ from omdcheck.mp.context import Number, Vector, current, exact, formula, require
 from omdcheck.mp.learner import Bandit, MirrorDescent, RegularizedLeader
 from omdcheck.mp.regularizers import LogBarrier, NegativeEntropy, Tsallis
 from omdcheck.mp.tuning import sqrt
+from omdcheck.parameters import store
 
 
 class BanditOMD(MirrorDescent, Bandit):
@@ -44,6 +45,7 @@ class Exp3Gamma(BanditOMD):
 
     _parameter_checks: ClassVar = {"gamma": partial(unit, zero=False)}
     _fixed_parameters: ClassVar = {"eta"}  # It is γ, and the estimate is divided by d.
+    _cached_parameters: ClassVar = {"gamma"}
 
     def __init__(self, d: int, gamma: Any, *, prior: Any = None) -> None:
         self.gamma = gamma
@@ -54,7 +56,7 @@ class Exp3Gamma(BanditOMD):
     def _assign_checked(self, name: str, value: Any) -> None:
         super()._assign_checked(name, value)
         if name == "gamma":
-            super()._assign_checked("eta", value)
+            store(self, "eta", value)
 
     @formula
     def _take_out_exploration(self, prior: Any) -> None:
@@ -82,6 +84,7 @@ class Exp3IX(BanditFTRL):
     """x ∝ x₁ exp(−ηL̂), with ĝ_A = g_A/(x_A + γ)."""
 
     _parameter_checks: ClassVar = {"eta": positive, "gamma": nonnegative}
+    _cached_parameters: ClassVar = {"eta"}
 
     def __init__(self, d: int, eta: Any, gamma: Any, *, prior: Any = None) -> None:
         self.eta, self.gamma = eta, gamma

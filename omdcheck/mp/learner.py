@@ -16,7 +16,6 @@ from omdcheck.inputs import (
     PROBABILITY_OF_A_DRAW,
     SMALLEST_PROBABILITY,
     FeasibleSet,
-    check_same_kind,
     check_simplex,
     function_of_the_round,
     integer,
@@ -29,7 +28,7 @@ from omdcheck.mp import sets
 from omdcheck.mp.context import Number, Vector, current, exact, formula, from_bits, require, vector
 from omdcheck.mp.mirror import omd_step
 from omdcheck.mp.regularizers import Regularizer, regularizer
-from omdcheck.mp.sets import WHOLE_SIMPLEX, Simplex, feasible_set
+from omdcheck.mp.sets import WHOLE_SIMPLEX, Simplex
 from omdcheck.state import Stateful, restored
 
 
@@ -55,25 +54,14 @@ class Learner(Stateful, ABC):
     _x1: Vector
 
     def __init__(self, psi: Any, d: int, onto: Any, prior: Any) -> None:
-        if hasattr(self, "_x1"):  # A subclass may start again, by calling this once more.
-            del self._x1
+        self._is_made = False  # A subclass may start again, by calling this once more.
         self.d = d
         self.psi: Regularizer = psi
         self.onto: sets.FeasibleSet = onto
         self._check_set(self.psi, self.onto)
         self._start_at(prior)
         self._x = self._x1
-
-    def _check_set(self, psi: Regularizer, onto: FeasibleSet) -> None:
-        feasible_set(onto, psi, self.d)
-
-    def _assign_checked(self, name: str, value: Any) -> None:
-        if name == "onto":
-            check_same_kind(value, self.onto)
-            self._check_set(self.psi, value)
-        if name == "psi":
-            self._check_set(value, self.onto)
-        super()._assign_checked(name, value)
+        self._is_made = True
 
     @formula
     def _start_at(self, prior: Any) -> None:

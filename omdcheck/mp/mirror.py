@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from omdcheck.inputs import FeasibleSet, positive
+from omdcheck.inputs import checked_set, positive
 from omdcheck.mp.context import Number, Vector, current, exact, formula, vector
 from omdcheck.mp.regularizers import regularizer
-from omdcheck.mp.sets import WHOLE_SIMPLEX, feasible_set
+from omdcheck.mp.sets import WHOLE_SIMPLEX, FeasibleSet
 
 
 @formula
@@ -39,19 +39,20 @@ def mirror_step(psi: Any, x: Any, g: Any, eta: Any) -> Vector:
 
 
 @formula
-def project(psi: Any, y: Any, onto: FeasibleSet = WHOLE_SIMPLEX) -> Vector:
+def project(psi: Any, y: Any, onto: Any = WHOLE_SIMPLEX) -> Vector:
     """The x in the feasible set that minimises B(x; y)."""
     psi = regularizer(psi)
     y = psi._point("y", y)
-    return feasible_set(onto, psi, len(y))._project(psi, y)
+    return checked_set(onto, FeasibleSet, psi, len(y))._project(psi, y)
 
 
 @formula
-def omd_step(psi: Any, x: Any, g: Any, eta: Any, onto: FeasibleSet = WHOLE_SIMPLEX) -> Vector:
+def omd_step(psi: Any, x: Any, g: Any, eta: Any, onto: Any = WHOLE_SIMPLEX) -> Vector:
     """The u in the feasible set that minimises η⟨g, u⟩ + B(u; x). On a bounded set it exists even where x̃ does not."""
     psi = regularizer(psi)
     x, eta = psi._point("x", x), rate("eta", eta)
-    return feasible_set(onto, psi, len(x))._step(psi, "x", x, [eta * gi for gi in vector("g", g, len(x))])
+    onto = checked_set(onto, FeasibleSet, psi, len(x))
+    return onto._step(psi, "x", x, [eta * gi for gi in vector("g", g, len(x))])
 
 
 def rate(name: str, value: Any) -> Number:

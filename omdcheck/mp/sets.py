@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from omdcheck import inputs
-from omdcheck.inputs import NO_LEAST_POINT, NO_STEP_IN_BOX, PRIOR_ERROR, refusal
+from omdcheck.inputs import NO_LEAST_POINT, NO_STEP_IN_BOX, PRIOR_ERROR, PRIOR_IN_BOX, refusal
 from omdcheck.mp.context import Number, Vector, clip, current, exact, formula, greatest, require, vector
 from omdcheck.mp.projection import minimise
 from omdcheck.mp.regularizers import Euclidean, NegativeEntropy, Regularizer
@@ -22,7 +22,7 @@ class FeasibleSet(inputs.FeasibleSet, ABC):
 
     def contains(self, x: Any, tolerance: Any = 0) -> bool:
         """Whether x breaks no constraint by more than `tolerance`."""
-        return current().at_least(exact(tolerance), self.excess(x))
+        return current().at_least(current().number("tolerance", tolerance), self.excess(x))
 
     @formula
     def best_point(self, losses: Any) -> Vector:
@@ -94,7 +94,9 @@ class Simplex(inputs.Simplex, FeasibleSet):
 
 def _comes_before(values: Vector, i: int, j: int) -> bool:
     """Whether the i-th value is the smaller. The earlier of two equal ones counts as that."""
-    return i != j and current().at_least(values[j], values[i]) if i <= j else not _comes_before(values, j, i)
+    if i > j:
+        return not _comes_before(values, j, i)
+    return i < j and current().at_least(values[j], values[i])
 
 
 class Box(inputs.Box, FeasibleSet):
@@ -134,7 +136,7 @@ class Box(inputs.Box, FeasibleSet):
     def _prior(self, psi: Regularizer, x: Vector) -> Vector:
         for xi, (low, high) in zip(x, self._ends(psi, len(x))):
             if (xi < low or xi > high) and not float(low) <= float(xi) <= float(high):  # "0.1" meets an end of 0.1
-                raise refusal("prior", float(xi), "lie in the box")
+                raise refusal("prior", float(xi), PRIOR_IN_BOX)
         return self._project(psi, x)
 
     def _step(self, psi: Regularizer, name: str, x: Vector, step: Vector) -> Vector:
@@ -200,8 +202,3 @@ class Ball(inputs.Ball, FeasibleSet):
 
 
 WHOLE_SIMPLEX = Simplex()
-
-
-def feasible_set(onto: Any, psi: Regularizer, d: int) -> FeasibleSet:
-    """The high-precision form of the argument `onto`, which must take this regularizer in d dimensions."""
-    return inputs.checked_set(onto, FeasibleSet, psi, d)

@@ -132,3 +132,62 @@ def test_a_subclass_may_have_any_attribute_and_may_start_again(ref):
     play(learner, np.random.default_rng(0), 2)
     learner.add_an_arm()
     assert points(learner).tolist() == pytest.approx(points(ref.Exp3IX(3, 1, 0.1)).tolist())
+
+
+@each_quick
+@pytest.mark.parametrize("is_running", [False, True])
+def test_a_hook_that_is_patched_on_a_quick_class_is_called(name, args, is_running, monkeypatch):
+    kind = getattr(f64, name)
+    running = kind(*args)
+    points(running)
+    monkeypatch.setattr(kind, "_step", lambda self, g: None)
+    learner = running if is_running else kind(*args)
+    before = learner.point().tolist()
+    assert points(learner).tolist() == before
+
+
+@each_quick
+def test_an_attribute_of_its_own_keeps_a_subclass_on_the_quick_path(name, args):
+    learner = type("Own", (getattr(f64, name),), {}, quick=True)(*args)
+    learner.update(0, 0.5)
+    learner._update_in_full = lambda *feedback: pytest.fail("It took the general path.")
+    learner.rounds = 1
+    learner.update(1, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("base", "key"),
+    [(f64.OMD, "psi"), (f64.Exp3IX, "eta"), (mp.Exp3IX, "eta"), (f64.Exp3Gamma, "gamma"), (mp.Exp3Gamma, "gamma")],
+)
+def test_a_property_that_would_be_read_only_once_is_refused(base, key):
+    with pytest.raises(TypeError, match=f"Assign {key} instead"):
+        type("Own", (base,), {key: property(lambda self: 1, lambda self, value: None)})
+
+
+@both
+def test_assigning_the_same_regularizer_keeps_an_arm_that_has_underflowed(ref):
+    learner = ref.Hedge(2, 1)
+    learner.update([1000, 0])
+    learner.psi = ref.NegativeEntropy()
+    learner.update([0, 1000])
+    assert_same_run(np.array(learner.point(), float), [0.5, 0.5])
+
+
+@pytest.mark.parametrize(("first", "second"), [(f64.Simplex(), f64.Simplex(0.2)), (f64.Box(0, 1), f64.Box(0.2, 1))])
+def test_the_order_of_a_new_set_and_a_new_regularizer_does_not_matter(first, second):
+    results = []
+    for keys in ("psi", "onto"), ("onto", "psi"):
+        learner = f64.OMD(f64.Euclidean(), 3, 1, first, prior=[0, 0.3, 0.7])
+        for key in keys:
+            setattr(learner, key, {"psi": f64.Tsallis(0.5), "onto": second}[key])
+        learner.update([-1, 0, 0])
+        results.append(learner.point())
+    assert_same_run(results, [f64.omd_step(f64.Tsallis(0.5), [0, 0.3, 0.7], [-1, 0, 0], 1, second)] * 2)
+
+
+def test_ftrl_refuses_a_regularizer_that_needs_totals_that_it_has_not_kept():
+    learner = f64.FTRL(f64.NegativeEntropy(), 3, slow, prior=[0, 0.3, 0.7])
+    learner.update([-5, 0, 1])
+    learner.psi = f64.LogBarrier()
+    with pytest.raises(DomainError, match=r"Euclidean.*ruled out"):
+        learner.psi = f64.Euclidean()

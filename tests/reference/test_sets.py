@@ -219,3 +219,16 @@ def test_bad_input_is_named(ref, call, message):
 def test_a_masked_array_is_refused(ref, call):
     with pytest.raises(DomainError, match="masked array"):
         call(ref, np.ma.masked_array([0.5, 0.5], mask=[True, False]))
+
+
+@both
+def test_a_learner_on_a_box_may_have_every_coordinate_at_zero(ref):
+    learner = ref.OMD(ref.NegativeEntropy(), 2, 1, ref.Box(0, 1), prior=[0, 0])
+    learner.update([1, -1])
+    assert list(learner.point()) == [0, 0]
+
+
+@both
+def test_a_tolerance_must_be_a_number(ref):
+    with pytest.raises(DomainError, match="tolerance = nan"):
+        ref.Ball().contains([0, 0], tolerance=np.nan)

@@ -2,6 +2,7 @@
 
 import base64
 import copy
+import io
 import json
 import math
 import pickle
@@ -15,7 +16,7 @@ import pytest
 
 from omdcheck import DomainError, Separable, accuracy, f64, mp
 from tests.reference import stored_learners as stored
-from tests.reference.asserts import both
+from tests.reference.asserts import assert_same_run, both
 from tests.reference.learners import EVERY_LEARNER, RECIPES, each, falling, fixed_arguments, make, needs_a_box, play
 
 CUBIC = Separable("cubic", stored.cube, stored.square, stored.double)
@@ -97,21 +98,23 @@ def test_an_arm_that_the_prior_rules_out_and_exact_numbers_are_kept(ref):
 class Own(f64.Exp3Gamma):
     def __init__(self, d):
         super().__init__(d, 0.5)
-        self.format, self._record = {"counts": np.zeros(d, int), 1: (math.inf, None)}, np.float32(0.5)
+        self.format, self._record = {1: (math.inf, None)}, np.float32(0.5)
+        self.counts = np.zeros(d, int)
 
     def _estimate(self, drawn, loss):
-        self.format = self.format | {"counts": self.format["counts"] + 1}
-        return super()._estimate(drawn, loss * self._record / self.format["counts"][drawn])
+        self.counts[drawn] += 1
+        return super()._estimate(drawn, loss * self._record / self.counts[drawn])
 
 
 class Slotted(f64.Hedge):
     __slots__ = ("scale",)
 
     def __init__(self, d):
-        self.scale = 3
+        self.scale = np.full(d, 3.0)
         super().__init__(d, 0.5)
 
     def _step(self, g):
+        self.scale /= 2  # in place, which must not reach a copy
         super()._step(self.scale * g)
 
 
@@ -247,6 +250,26 @@ STORED = {
 
 def test_both_releases_and_this_format_have_stored_learners():
     assert {name.split("-")[0] for name in STORED} >= {"37ec52e", "37b7731", "format1"}
+
+
+class WithOwnSetState(pickle.Unpickler):
+    """Reads a learner's pickle as if a subclass with its own `__setstate__` had written it."""
+
+    def find_class(self, module, name):
+        def set_state(learner, state):
+            vars(learner).update(state)
+            learner.psi = state["psi"]  # as it would to put back a part that cannot be pickled
+
+        kind = super().find_class(module, name)
+        return type(name, (kind,), {"__setstate__": set_state}) if hasattr(kind, "update") else kind
+
+
+@pytest.mark.parametrize("name", [name for name in STORED if "format" not in name and "f64" in name])
+def test_an_old_pickle_is_migrated_after_a_setstate_of_its_own(name):
+    data = base64.b64decode(STORED[name]["pickle"])
+    own, plain = WithOwnSetState(io.BytesIO(data)).load(), pickle.loads(data)
+    got, expected = (np.array(stored.play(learner, range(2)), float) for learner in (own, plain))
+    assert_same_run(got, expected)
 
 
 @pytest.mark.parametrize("entry", STORED.values(), ids=STORED)
