@@ -32,6 +32,8 @@ WORK_TO_REACH = 5
 """For getting to the sizes of the settings' `reach`, as a multiple of their whole `work`, even for a built-in claim."""
 MOST_CANDIDATES = 200
 """Of one statement's smallest candidates, so many are sorted by how simple they are."""
+TANGLED = 16
+"""A long run is hard to read if it takes more numbers than this to describe."""
 UNAIDED = {"T": 16}, {"d": 32}
 """The sizes at which simple cases go straight to the balls, in case float64 cannot see their violation."""
 
@@ -176,7 +178,7 @@ class ClaimSearch:
 
     def smallest(self, false: Decision) -> Decision:
         """The simplest counterexample that shrinking gets to. Where balls are slow, float64 does most of it."""
-        if self.claim.sizes(false.case).get("T", 0) > SHORT_RUN:
+        if complexity(self.claim, false.case)[0] > TANGLED:
             false = self._simplest_run(false)
         if false.cost > self.settings.work / 100:
             steps = shrinking(self.claim, false.case, self._looks_false, 2 * self.settings.work)
