@@ -1,6 +1,9 @@
 """Theorems about runs, and the lemmas that they cite."""
 
 import itertools
+import random
+from random import randrange
+from time import time_ns
 
 import numpy as np
 import pytest
@@ -54,7 +57,12 @@ def a_lemma_at_each_coordinate(m, g, eta):
     return leq(-eta * g.sum() - eta**2 * (g @ g), np.log(1 - eta * g).sum())
 
 
-WORDS = [a_fixed_q, norms_and_extremes, a_lemma_at_each_coordinate, descent.descent_regret]
+@claim(w=domains.vector(1e-9, np.inf), arm=domains.arm(), t=domains.scalar(1, np.inf))
+def textbook_steps(m, w, arm, t):
+    return [leq(np.log(w[arm]), np.log(w.sum())), leq(1 / (t + 1), np.log(t + 1) - np.log(t))]
+
+
+WORDS = [textbook_steps, a_fixed_q, norms_and_extremes, a_lemma_at_each_coordinate, descent.descent_regret]
 
 
 @pytest.mark.parametrize("true", LECTURE + theorems.PROVED + WORDS, ids=lambda true: true.id)
@@ -282,3 +290,58 @@ def test_a_lemma_is_used_only_in_its_domain(prove, d, arguments, why):
 def test_a_false_claim_about_arms_roots_or_sets_is_not_proved(prove, statement, monkeypatch):
     monkeypatch.setattr("omdcheck.verify.prove.search.MOST_STEPS", 60)
     assert prove(claim(x=domains.simplex(), g=domains.vector(0, 1))(statement)).verdict == "holds"
+
+
+@pytest.mark.parametrize("noise", [lambda: random.randrange(10**9), lambda: randrange(10**9), lambda: time_ns()])
+def test_a_step_with_randomness_of_its_own_is_not_proved(prove, noise):
+    @claim(a=SERIES)
+    def false(m, a):
+        total, _ = m.run(lambda s, a_t, t: (s, 1 if noise() == 0 else 0), 0, a, lambda s, t: 0)
+        return leq(total, 0)
+
+    assert "may answer differently at each call" in prove(false).message
+
+
+def test_a_lemma_cannot_hide_that_a_step_must_exist(prove):
+    @claim(t=domains.scalar(-10, 10), s=domains.scalar(-10, 10))
+    def lemma(m, t, s):
+        m.assume(1 + t * s > 0)
+        return leq(np.log(1 + t * s), t * s)
+
+    @claim(x=POINT, g=domains.vector(-5, 1))
+    def only_where_the_step_exists(m, x, g):
+        m.use(lemma, t=x, s=g)
+        m.mirror_step(m.LogBarrier(), x, g, 1)
+        return leq(-1, x * g)
+
+    assert "the preconditions of lemma are met" in prove(only_where_the_step_exists).message
+
+
+def with_integers(m, g, losses):
+    w, arm = np.full(len(g), 1), g.argmax()
+    w[arm] = 1 + np.maximum(g[arm] - 50, 0) / 100
+    return leq(1 + (g[arm] - 50) / 100, w[arm])
+
+
+def with_one_number(m, g, losses):
+    total = alias = np.sum(g, keepdims=True)
+    alias -= np.maximum(total - 50, 0)
+    return eq(total, g.sum())
+
+
+def with_a_view(m, g, losses):
+    def step(s, row, t):
+        view = losses[t - 1]
+        view -= np.maximum(view - 50, 0)
+        return s, 0
+
+    before = losses.sum()
+    m.run(step, 0, losses, lambda s, t: 0)
+    return eq(before, losses.sum())
+
+
+@pytest.mark.parametrize(
+    ("false", "why"), [(with_integers, "may hold integers"), (with_one_number, "keepdims"), (with_a_view, "in place")]
+)
+def test_an_array_that_numpy_treats_differently_is_refused(prove, false, why):
+    assert why in prove(claim(g=domains.vector(0, 100), losses=domains.sequence(0, 100))(false)).message

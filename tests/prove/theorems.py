@@ -213,4 +213,4 @@ THEOREMS = [
     hedge_with_small_losses,
     regret_matching,
 ]
-PROVED = [each for each in THEOREMS if each not in (follow_the_leader_on_squares, regret_matching)]
+PROVED = [each for each in THEOREMS if each is not regret_matching]

@@ -51,9 +51,11 @@ def with_attempt(claim: Claim, finding: Finding) -> Finding:
     if is_proved(attempts):
         return _proved(claim, replace(finding, details=(*details, *finding.details)), attempts, figure)
 
-    why, goal = _why_not(attempts, proved), _first_goal(attempts)
+    why, written = _why_not(attempts, proved), _first_goal(attempts)
+    goal = writing.as_text([written])
     stuck = [Listing("Where the proof is stuck", goal, cites=cites)] if goal else []
-    shown = [textwrap.shorten(line, LONGEST_LINE) for line in goal.splitlines() if "Σ" in line or "To prove" in line]
+    formulas = writing.as_text([writing.Written("", written.formulas, [])])
+    shown = [textwrap.shorten(line, LONGEST_LINE) for line in formulas.splitlines()]
     # Most built-in claims are about the learners' code, and have no proof. A run of them all would say so fifty times.
     notes = [] if claim.home.startswith("omdcheck.") else [why, *shown]
     return replace(
@@ -91,7 +93,7 @@ def _written(each: Attempt) -> Iterator[writing.Written]:
         heading = _name(each, obligation)
         heading = f"For {heading}:" if heading else "For the claim itself:" if len(shown) > 1 else ""
         yield writing.write(heading, record, obligation, proof)
-    if shown and (record.lemmas or record.rounds):
+    if len(each.proofs) > len(shown) > 0 and (record.lemmas or record.rounds):
         yield writing.Written("", [[ROUTINE.format(len(each.proofs) - len(shown))]], [])
 
 
@@ -123,11 +125,11 @@ def _why_not(attempts: list[Attempt], proved: int) -> str:
     return f"{why} Of its {proved + len(gaps)} parts, {proved} could be proved." if has_parts else why
 
 
-def _first_goal(attempts: list[Attempt]) -> str:
+def _first_goal(attempts: list[Attempt]) -> writing.Written:
     each, gap = _gaps(attempts)[0]
     if each.record is None or gap.obligation is None:
-        return ""
-    return writing.as_text([writing.write("", each.record, gap.obligation, None)])
+        return writing.Written("", [], [])
+    return writing.write("", each.record, gap.obligation, None)
 
 
 def _conditions(each: Attempt) -> Iterator[tuple[str, bool]]:

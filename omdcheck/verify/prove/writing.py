@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from omdcheck.verify.prove.notation import EQUALS, RELATIONS, SUM, Math, Notation
 from omdcheck.verify.prove.rules.algebra import Expr, derivative, factored
@@ -40,16 +40,19 @@ class Written:
     """It may have the user's words in it."""
     opening: list[Line]
     steps: list[Line]
+    formulas: list[Line] = field(default_factory=list)
+    """Of the opening: the goal, and the sums and points that it names."""
 
 
 def write(heading: str, record: Record, obligation: Obligation, proof: Checked | None) -> Written:
     """Without a proof, it is the goal with all that is known there."""
     writer = _Writer(record, obligation)
+    formulas = [line for line in writer.opening() if isinstance(line[-2:][0], Math) and line[-1] == "."]
     if proof is None:
         writer.used.update(dict.fromkeys(range(len(obligation.setting.preconditions))))
     else:
         writer.step(proof, Math("rhs − lhs", r"\mathrm{rhs} - \mathrm{lhs}"))
-    return Written(heading, writer.opening(), writer.steps)
+    return Written(heading, writer.opening(), writer.steps, formulas)
 
 
 def as_text(proofs: list[Written]) -> str:
@@ -184,7 +187,7 @@ class _Writer:
                     *self._mention(low, name),
                     " and ",
                     *self._mention(high, name),
-                    ". ",
+                    ".",
                 ]
                 concave: Line = [
                     "It is concave in ",
@@ -192,7 +195,7 @@ class _Writer:
                     ": its second derivative is ",
                     *self._negated(curvature, name),
                 ]
-                return [*ends, *concave, ".", *self._sides([defined], name)]
+                return [*concave, ". ", *ends, *self._sides([defined], name)]
             case Substitute(_, w, h):
                 *inside, substituted = proof.premises
                 ranges = [premise for premise in inside if not isinstance(premise.rule, Evident)]

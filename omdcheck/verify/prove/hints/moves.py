@@ -70,6 +70,7 @@ def _on_one_variable(goal: Goal, hard: list[Expr]) -> Iterator[Move]:
     if len(hard) == 1:
         yield from ((rule, LIKELY / 2) for rule in _rescalings(goal, hard[0]))
     yield from _squares(goal)
+    yield from _reciprocals(goal)
     if ratio := _substitution(goal, _ratios(goal)):
         yield ratio, UNLIKELY
     yield from _cuts(goal)
@@ -221,6 +222,15 @@ def _squares(goal: Goal) -> Iterator[Move]:
         root = Exp(Log(t) / 2)
         if goal.expr.has(root) and goal.region.interval[t].low == 0:
             yield Substitute(t, w, root, w**2, goal.region.enclosure(root)), CHEAP
+
+
+def _reciprocals(goal: Goal) -> Iterator[Move]:
+    """t = 1/w, for a formula in t alone that may be tight only as t grows without bound."""
+    w = _new_variable(goal.region)
+    for t in variables_of(goal.expr) if len(goal.expr.free_symbols) == 1 else ():
+        interval = goal.region.interval[t]
+        if interval.low > 0 and not interval.is_bounded:
+            yield Substitute(t, w, 1 / t, 1 / w, interval.reciprocal()), CHEAP
 
 
 def _new_variable(region: Region) -> Expr:

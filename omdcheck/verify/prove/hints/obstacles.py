@@ -109,7 +109,9 @@ def _preconditions(goal: Goal) -> list[tuple[int, Precondition]]:
 def _fits_a_region(precondition: Precondition, goal: Goal) -> bool:
     """No sample point would meet an equation, or a lemma about sums. Those are for the rule `Use`."""
     assert goal.setting is not None
-    is_on_sums = precondition.source is not Source.ASSUMPTION and goal.setting.has_totals(precondition.formula)
+    is_on_sums = precondition.source in (Source.LEMMA, Source.INDUCTION) and goal.setting.has_totals(
+        precondition.formula
+    )
     return len(precondition.formula.free_symbols) == 1 or not (is_on_sums or precondition.signs == ZERO)
 
 

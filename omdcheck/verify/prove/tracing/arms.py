@@ -26,7 +26,7 @@ from omdcheck.verify.prove.rules.terms import (
     times,
     variables_of,
 )
-from omdcheck.verify.prove.tracing.record import Record, Unknown
+from omdcheck.verify.prove.tracing.record import Picks, Record, Unknown
 
 UNIT = ExactInterval(Fraction(0), Fraction(1))
 
@@ -38,24 +38,35 @@ def new_arm(record: Record, index: Unknown, made_from: tuple[Formula, ...] = ())
     definition = Unknown(lambda point: point.m.basis(index.value(point), point.size), meaning)
     hit = record.unknown("hit", UNIT, definition, made_from, is_vector=True)
     record.set_arms(hit, record.arms_of(hit) | {hit})
-    record.scope.results["picks", hit] = {hit: sympy.S.One}
-    record.scope.results["name", hit] = name
+    record.scope.arms[hit] = Picks(name, {hit: sympy.S.One})
     return hit
 
 
 def at_arm(record: Record, hit: Expr, formula: Formula) -> Formula:
     """The coordinate of a vector at the arm. What is known of all coordinates is known of that one."""
-    earlier: dict[Expr, Expr] = record.scope.results["picks", hit]
-    picks = dict(earlier)
+    earlier = record.scope.arms[hit]
+    picks = dict(earlier.variables)
     for vector in variables_of(formula):
         if vector in record.coordinates and vector not in picks:
-            arm = record.scope.results["name", hit]
             definition = Unknown(partial(_coordinate, hit, vector), mentions=(hit, vector))
-            name = f"{vector.name}_{arm}"
-            picks[vector] = record.unknown(name, record.scope.intervals[vector], definition, (hit, vector))
-    record.scope.results["picks", hit] = picks
-    record.know_at(picks, record.coordinates, known_at=earlier)
+            name, interval = f"{vector.name}_{earlier.arm}", record.scope.intervals[vector]
+            picks[vector] = record.unknown(name, interval, definition, (hit, vector))
+    record.scope.arms[hit] = Picks(earlier.arm, picks, (*earlier.vectors, formula))
+    record.know_at(picks, record.coordinates, known_at=earlier.variables)
+    _know_terms_below_sums(record)
     return substituted(formula, picks)
+
+
+def _know_terms_below_sums(record: Record) -> None:
+    """Where a nonnegative vector has been both indexed and summed, v_A ≤ Σᵢ vᵢ."""
+    for hit, picks in list(record.scope.arms.items()):
+        for vector in picks.vectors:
+            key = "below its sum", hit, vector
+            if key not in record.scope.unknowns and record.signs_of(vector).low >= 0 and record.has_summed(vector):
+                record.scope.unknowns[key] = True
+                below = Relation(substituted(vector, picks.variables), record.total(vector), NONNEGATIVE)
+                if not record.is_evident(below):
+                    record.know(Precondition(below, Source.DEFINITION))
 
 
 def _coordinate(hit: Expr, vector: Expr, point: Any) -> Any:
@@ -67,18 +78,20 @@ def total(record: Record, summand: Formula) -> Formula:
     for hit in variables_of(summand):
         if (miss := _at_a_miss(record, hit, summand)) is not None:
             return plus(total(record, miss), minus(at_arm(record, hit, summand), at_arm(record, hit, miss)))
-    return record.total(summand)
+    value = record.total(summand)
+    _know_terms_below_sums(record)
+    return value
 
 
 def least_arm(record: Record, vector: Formula) -> Expr:
     """An arm at which the vector is least."""
-    if ("least", record.key(vector)) not in record.scope.results:
+    if ("least", record.key(vector)) not in record.scope.unknowns:
         record.require_finite(vector, "each coordinate is finite")
         index = Unknown(lambda point: point.value(vector).argmin(), "an arm where a vector is least or greatest")
         hit = new_arm(record, index, (vector,))
         record.know(Precondition(Relation(at_arm(record, hit, vector), vector, NONNEGATIVE), Source.DEFINITION))
-        record.scope.results["least", record.key(vector)] = hit
-    return record.scope.results["least", record.key(vector)]
+        record.scope.unknowns["least", record.key(vector)] = hit
+    return record.scope.unknowns["least", record.key(vector)]
 
 
 class Expectation:
@@ -92,7 +105,7 @@ class Expectation:
         self._record = record
         self._probabilities = probabilities
         self._known_before = len(record.scope.preconditions)
-        self._for_each_arm: dict[Expr, Expr] = {}
+        self._vectors: dict[Expr, Expr] = {}
         self.hit: Expr = new_arm(record, Unknown(lambda point: point.arms.get(self.hit, 0), "the arm that is drawn"))
 
     def of(self, number: Formula) -> Formula:
@@ -105,19 +118,24 @@ class Expectation:
                 return plus(self.of(a), self.of(b))
             case Term("multiply", (a, b)) if self.hit not in record.arms_of(a) & record.arms_of(b):
                 return times(self.of(a), self.of(b))  # One of the two is a constant.
-        for vector, pick in record.scope.results["picks", self.hit].items():
+        return total(record, times(self._probabilities, substituted(number, self._for_each_arm(number))))
+
+    def _for_each_arm(self, number: Formula) -> dict[Expr, Expr]:
+        """For each variable of the formula that depends on A, the vector of its values."""
+        record = self._record
+        for vector, pick in record.scope.arms[self.hit].variables.items():
             if self.hit not in record.arms_of(vector):
-                self._for_each_arm[pick] = vector
+                self._vectors[pick] = vector
         for variable in variables_of(number):
-            if self.hit in record.arms_of(variable) and variable not in self._for_each_arm:
-                self._for_each_arm[variable] = self._as_vector(variable)
-        return total(record, times(self._probabilities, substituted(number, self._for_each_arm)))
+            if self.hit in record.arms_of(variable) and variable not in self._vectors:
+                self._vectors[variable] = self._as_vector(variable)
+        return self._vectors
 
     def of_vector(self, vector: Formula) -> Formula | None:
         """E f(A)ᵢ = xᵢ f(i)ᵢ + (1 − xᵢ) f₀(i). None unless coordinate i depends only on whether A = i."""
         record, x = self._record, self._probabilities
         miss = _at_a_miss(record, self.hit, vector)
-        back = {pick: each for each, pick in record.scope.results["picks", self.hit].items() if each != self.hit}
+        back = {pick: each for each, pick in record.scope.arms[self.hit].variables.items() if each != self.hit}
         at_hit = substituted(vector, back | {self.hit: sympy.S.One})
         if miss is None or self.hit in record.arms_of(at_hit):
             return None
@@ -134,6 +152,8 @@ class Expectation:
         scope = record.scope
         scope.preconditions = [each for each in scope.preconditions if self.hit not in record.arms_of(each.formula)]
         scope.totals = [each for each in scope.totals if self.hit not in record.arms_of(each.summand)]
+        scope.sums = {core: value for core, value in scope.sums.items() if self.hit not in record.arms_of(value)}
+        del scope.arms[self.hit]
 
     def _as_vector(self, number: Expr) -> Expr:
         record = self._record
@@ -149,7 +169,7 @@ class Expectation:
 
 def _at_a_miss(record: Record, hit: Expr, vector: Formula) -> Expr | None:
     """The vector at the arms other than this one, if that evidently does not depend on which arm this is."""
-    if ("picks", hit) not in record.scope.results:
+    if hit not in record.scope.arms:
         return None
     miss = record.normal_form(substituted(vector, {hit: sympy.S.Zero}))
     return None if miss is None or hit in record.arms_of(miss) else miss

@@ -32,6 +32,9 @@ from omdcheck.verify.prove.tracing.refusals import refuse
 from omdcheck.verify.prove.tracing.symbolic import Comparison, Symbolic
 
 _UNCHANGING = (type(None), numbers.Number, str, bytes, range, np.generic, np.ufunc, np.dtype)
+_WITHOUT_STATE = ("builtins", "collections", "copy", "dataclasses", "fractions", "functools", "itertools", "math")
+_WITHOUT_STATE += ("numpy", "omdcheck", "operator", "scipy", "statistics", "types", "typing")
+"""The libraries that a function may use. Others, such as `random` and `time`, can answer differently at each call."""
 _OUR_PACKAGES = ("omdcheck.verify.", "omdcheck.language.")
 
 
@@ -61,7 +64,8 @@ def _reached_from(name: str, function: object) -> list[object]:
                 seen.add(id(thing))
                 parts = _parts(thing, names)
                 if parts is None:
-                    refuse(f"has a `{name}` that uses a {type(thing).__name__}, which may change. Keep it in the state")
+                    what = getattr(thing, "__name__", type(thing).__name__)
+                    refuse(f"has a `{name}` that uses `{what}`, which may answer differently at each call")
                 reached += parts
         if len(names) == names_before:
             return reached
@@ -71,6 +75,8 @@ def _parts(thing: Any, names: set[str]) -> list[Any] | None:
     """What a change to this object would replace. None if that cannot be seen, as in an iterator."""
     if isinstance(thing, Symbolic | Comparison):
         return [thing._formula]
+    if (library := _library_of(thing)) is not None:
+        return [] if library.partition(".")[0].lstrip("_") in _WITHOUT_STATE else None
     if isinstance(thing, _UNCHANGING) or type(thing).__module__.startswith(_OUR_PACKAGES):
         return []
     match thing:
@@ -81,7 +87,7 @@ def _parts(thing: Any, names: set[str]) -> list[Any] | None:
         case list() | tuple() | set() | frozenset():
             return list(thing)
         case FunctionType():
-            return _used_by(thing, names) if _is_users(module_of(thing)) else []
+            return _used_by(thing, names)
         case MethodType() | BuiltinFunctionType():
             return [thing.__self__, getattr(thing, "__func__", None)]
         case partial():
@@ -91,18 +97,27 @@ def _parts(thing: Any, names: set[str]) -> list[Any] | None:
         case sympy.Basic() | MemberDescriptorType():
             return []
         case ModuleType():
-            return [value for name, value in vars(thing).items() if name in names and _is_users(thing.__name__)]
-        case type() if _is_users(thing.__module__):
+            return [value for name, value in vars(thing).items() if name in names]
+        case type():
             named = [value for name, value in vars(thing).items() if name in names or isinstance(value, FunctionType)]
             return [*thing.__bases__, *named]
-        case type():
-            return []
     if hasattr(thing, "__wrapped__"):  # a cache, or a static method
         return [thing.__wrapped__]
     if not (_is_users(type(thing).__module__) or isinstance(thing, SimpleNamespace | Regularizer)):
         return None
     slots = [getattr(thing, name, None) for cls in type(thing).__mro__ for name in vars(cls).get("__slots__", ())]
     return [type(thing), *slots, *getattr(thing, "__dict__", {}).values()]
+
+
+def _library_of(thing: Any) -> str | None:
+    """The name of its module, if it is a library, or a library's function or class."""
+    if isinstance(thing, FunctionType | type):
+        module = module_of(thing)
+    elif isinstance(thing, ModuleType):
+        module = thing.__name__
+    else:
+        return None
+    return None if _is_users(module) else module
 
 
 def _used_by(function: FunctionType, names: set[str]) -> list[Any]:

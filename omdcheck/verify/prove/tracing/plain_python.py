@@ -31,6 +31,8 @@ class SymbolicReading(python.ExactReading):
         return symbolic.lift(number)
 
     def call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if kwargs.get("keepdims"):
+            refuse("makes an array of one number. Leave out keepdims")
         return symbolic.call(function, args, kwargs)
 
     def pi(self) -> Any:

@@ -101,13 +101,15 @@ class TracedBall:
             refuse("projects onto a ball with a regularizer other than the Euclidean")
         members = [as_vector(u) for u in record.scope.intervals if u in record.coordinates and self._has(u)]
         made_from = theta._formula, self.radius._formula
-        x = as_vector(record.unknown("p#", REALS, Unknown(solver, "is a projection"), made_from, is_vector=True))
+        x = as_vector(
+            record.unknown("p#", REALS, Unknown(solver, "is a projection onto a ball"), made_from, is_vector=True)
+        )
         know(self._holds(x))
         key = "projections", record.key(self.radius._formula), self.norm
-        earlier = record.scope.results.get(key, ())
+        earlier = record.scope.unknowns.get(key, ())
         for gradient, point, u in [(theta, x, u) for u in members] + [(*pair, x) for pair in earlier]:
             know((gradient - point) @ (u - point) <= 0)
-        record.scope.results[key] = (*earlier, (+theta, x))
+        record.scope.unknowns[key] = (*earlier, (+theta, x))
         return x
 
     def _has(self, u: Expr) -> bool:
@@ -131,10 +133,10 @@ def projection(psi: TracedPsi, theta: Symbolic, onto: TracedSet, solver: Solver)
     ends = [None if end is None else end._formula for end in onto._ends()]
     defining = [theta._formula, *psi._parameters(), *ends]
     key = "projection", psi.name, type(onto).__name__, tuple(None if x is None else record.key(x) for x in defining)
-    if key not in record.scope.results:
+    if key not in record.scope.unknowns:
         record.require_finite(theta._formula, "the gradient of the point that is projected is finite")
-        record.scope.results[key] = onto._projection(psi, theta, solver)._formula
-    return as_vector(record.scope.results[key])
+        record.scope.unknowns[key] = onto._projection(psi, theta, solver)._formula
+    return as_vector(record.scope.unknowns[key])
 
 
 def from_gradient(psi: TracedPsi, theta: Symbolic, note: Callable[[Comparison], None]) -> Symbolic:
@@ -161,7 +163,15 @@ def _between(
     if psi._formulas is not EUCLIDEAN:
         interval &= ABOVE_ZERO
     made_from = theta._formula, low._formula, high._formula, *psi._parameters()
-    x = as_vector(record.unknown("p#", interval, Unknown(solver, "is a projection"), made_from, is_vector=True))
+    x = as_vector(
+        record.unknown(
+            "p#",
+            interval,
+            Unknown(solver, "is a Bregman projection, between the ends of its set"),
+            made_from,
+            is_vector=True,
+        )
+    )
     gap = psi.grad(x) - theta
     know((low <= x) & (x <= high))
     know(where(gap < 0, x - high, 0) >= 0)

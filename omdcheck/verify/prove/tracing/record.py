@@ -6,7 +6,7 @@ Each obligation is proved from what was known when it arose, so that nothing can
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from copy import copy
@@ -64,6 +64,17 @@ class Unknown:
     """What its meaning speaks of."""
 
 
+@dataclass(frozen=True)
+class Picks:
+    """The coordinates that a claim has taken at one arm."""
+
+    arm: str
+    variables: dict[Expr, Expr]
+    """For each vector variable, the variable for its coordinate at the arm."""
+    vectors: tuple[Formula, ...] = ()
+    """The formulas that were indexed."""
+
+
 @dataclass
 class Scope:
     """What is known at the place that the tracing has reached."""
@@ -71,8 +82,13 @@ class Scope:
     intervals: dict[Expr, ExactInterval] = field(default_factory=dict)
     totals: list[Total] = field(default_factory=list)
     preconditions: list[Precondition] = field(default_factory=list)
-    results: dict[Hashable, Any] = field(default_factory=dict)
-    """Sums, roots, projections and arms by what defines them, so that each is one unknown however often it is taken."""
+    sums: dict[Formula, Expr] = field(default_factory=dict)
+    """The total of each summand, without its constant factor."""
+    unknowns: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+    """Projections, roots and arms by what defines them, so that each is one unknown however often it is taken."""
+    arms: dict[Expr, Picks] = field(default_factory=dict)
+    round: dict[Expr, dict[Expr, Expr]] = field(default_factory=dict)
+    """Within a step: for the round t, a variable for the row of each series and sequence."""
 
 
 class Record:
@@ -190,19 +206,22 @@ class Record:
         factor, core = self._factor_and_core(summand)
         if core == 0:
             return core
-        if ("sum", core) not in self.scope.results:
+        if core not in self.scope.sums:
             if len(self.scope.totals) >= MOST_TOTALS:
                 refuse(f"has more than {MOST_TOTALS} sums")
             self.require_finite(summand, "each sum is finite")
             definition = Unknown(lambda point: point.total(summand), summand=summand)
             self.has_total(summand, self.unknown("S#", self.signs_of(summand), definition, (summand,)))
-        return factor * self.scope.results["sum", core]
+        return factor * self.scope.sums[core]
+
+    def has_summed(self, summand: Formula) -> bool:
+        return self._factor_and_core(summand)[1] in self.scope.sums
 
     def has_total(self, summand: Formula, value: Expr) -> None:
         """Note that Σᵢ summand = value. Nonnegative coordinates are then at most their sum."""
         factor, core = self._factor_and_core(summand)
         self.scope.totals.append(Total(value, summand))
-        self.scope.results["sum", core] = value / factor
+        self.scope.sums[core] = value / factor
         if summand in self.coordinates and value.is_Rational and self.scope.intervals[summand].low >= 0:
             self._narrow(summand, ExactInterval(Fraction(0), as_fraction(value)))
 
@@ -228,8 +247,11 @@ class Record:
         precondition = Precondition(relation, source)
         self.conditions.append((source, Obligation("", relation, self.setting)))
         self.know(precondition)
-        if not self.callbacks and relation.formula.free_symbols.isdisjoint(self.definitions):
-            self.obligations = [_also_given(each, precondition) for each in self.obligations]  # It limits the domain.
+        # An assumption on the arguments limits the whole domain, so the earlier obligations get it too. That a step
+        # exists must not go back: it may yet be proved from them, and then be dropped from the verdict.
+        is_on_arguments = not self.callbacks and relation.formula.free_symbols.isdisjoint(self.definitions)
+        if source is Source.ASSUMPTION and is_on_arguments:
+            self.obligations = [_also_given(each, precondition) for each in self.obligations]
 
     def know(self, precondition: Precondition) -> None:
         """One about a single variable narrows its interval, and one that fixes a sum gives the sum its value."""
@@ -248,7 +270,10 @@ class Record:
                 self.has_total(total.summand, read(variable, narrowed))
 
     def know_at(self, places: dict[Expr, Expr], general: set[Expr], known_at: Collection[Expr] = ()) -> None:
-        """What is known of the `general` variables everywhere is known of their values at one place."""
+        """What is known of the `general` variables everywhere is known of their values at one place.
+
+        `places` has those values. What is only about the variables `known_at` has been noted before.
+        """
         for known in list(self.scope.preconditions):
             variables = known.formula.free_symbols & general
             if variables <= places.keys() and not variables.issubset(known_at):

@@ -16,7 +16,7 @@ REFUSALS: ContextVar[list[str]] = ContextVar("refusals")
 
 _OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow", "lshift", "rshift")
 _REFUSED = {
-    "branches on a value, with `if`, `max` or the like": ["bool"],
+    "branches on a value. Write np.where for `if`, and & for `and` or for a chain of comparisons": ["bool"],
     "needs the length of a vector as a plain number": ["len"],
     "indexes a value": ["getitem", "setitem", "delitem"],
     "loops over a vector": ["iter", "reversed", "contains"],
@@ -30,8 +30,12 @@ _REFUSED = {
     ],
 }
 """Python's special methods, by what a claim does in calling one."""
-_RETURNING_THEIR_ARGUMENT = {"__array_function__", *(f"__i{name}__" for name in (*_OPERATORS, "and", "or"))}
-"""The operators in place, and NumPy's functions, of which `asarray` returns what it is given."""
+_RETURNING_THEIR_ARGUMENT = {
+    "__array_function__",
+    "__getitem__",
+    *(f"__i{name}__" for name in (*_OPERATORS, "and", "or")),
+}
+"""The operators in place, indexing, which may give a view, and NumPy's functions, of which `asarray` copies nothing."""
 
 
 class Untraceable(BaseException):

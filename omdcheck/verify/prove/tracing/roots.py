@@ -20,7 +20,7 @@ from omdcheck.verify.prove.tracing.symbolic import Symbolic, scalar
 def root(f: Callable[[Symbolic], object], points: tuple[object, ...]) -> Symbolic:
     """The search finds a change of sign. That is a root if f has a value all the way, and no jump."""
     record, ends = RECORD.get(), tuple(map(_as_number, points))
-    earlier: tuple[tuple[Expr, Formula], ...] = record.scope.results.get(("roots", ends), ())
+    earlier: tuple[tuple[Expr, Formula], ...] = record.scope.unknowns.get(("roots", ends), ())
     for variable, formula in earlier:
         if _is_the_function_of(variable, formula, f):
             return Symbolic(variable)
@@ -42,7 +42,7 @@ def root(f: Callable[[Symbolic], object], points: tuple[object, ...]) -> Symboli
     record.has_roots = True
     if not any(_may_jump(part, moving) for part in (formula, *[total.summand for total in sums])):
         record.know(Precondition(Relation(formula, sympy.S.Zero, ZERO), Source.DEFINITION))
-    record.scope.results["roots", ends] = (*earlier, (variable, formula))
+    record.scope.unknowns["roots", ends] = (*earlier, (variable, formula))
     return Symbolic(variable)
 
 

@@ -21,13 +21,13 @@ def enter(record: Record, t: Expr, names: dict[Formula, str]) -> dict[Expr, Expr
         rows[argument] = record.unknown(
             names.get(argument, f"{argument.name}ₜ"), interval, definition, is_vector=is_vector
         )
-    record.scope.results["round"] = t, rows
+    record.scope.round = {t: rows}
     record.know_at(rows, _varying(record))
     return rows
 
 
 def row(record: Record, formula: Formula, index: Formula) -> Formula:
-    t, rows = record.scope.results.get("round", (None, {}))
+    t, rows = next(iter(record.scope.round.items()), (None, {}))
     if t is None or record.key(index) != record.key(t - 1):
         refuse("takes another row of a series or a sequence than row t − 1, in the step of a run")
     if not formula.free_symbols & _varying(record) <= rows.keys():
@@ -40,11 +40,11 @@ def total(record: Record, formula: Formula, is_vector: bool) -> Formula:
     if formula.free_symbols.isdisjoint(record.by_round):
         return times(record.sizes["T"], formula)
     key = "sum over the rounds", record.key(formula), is_vector
-    if key not in record.scope.results:
+    if key not in record.scope.unknowns:
         record.require_finite(formula, "each sum is finite")
         definition = Unknown(lambda point: point.total_over_rounds(formula, is_vector), "is a sum over the rounds")
-        record.scope.results[key] = record.unknown("R#", record.signs_of(formula), definition, (formula,), is_vector)
-    return record.scope.results[key]
+        record.scope.unknowns[key] = record.unknown("R#", record.signs_of(formula), definition, (formula,), is_vector)
+    return record.scope.unknowns[key]
 
 
 def _varying(record: Record) -> set[Expr]:

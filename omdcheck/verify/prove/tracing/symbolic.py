@@ -24,6 +24,8 @@ from omdcheck.verify.prove.tracing.refusals import closed, refuse, refusing_erro
 
 Axes = tuple[str, ...]
 """The sizes along which an array runs: none, ("d",), ("T",) or ("T", "d")."""
+FLOAT_ZERO = Term("multiply", (sympy.S.Zero, sympy.S.One))
+"""The 0.0 of `np.zeros`, as opposed to the integer 0."""
 
 
 def lift(x: object) -> Symbolic:
@@ -78,6 +80,19 @@ def _is_one_coordinate(x: Symbolic | Comparison) -> bool:
     return not x._axes and not x._formula.free_symbols.isdisjoint(RECORD.get().coordinates)
 
 
+def _require_own_numbers(x: Symbolic | Comparison) -> None:
+    if isinstance(x, Symbolic) and x._is_view:
+        refuse("changes a row of a sequence in place. Take a .copy() of it")
+
+
+def _is_of_floats(formula: Formula) -> bool:
+    """Whether NumPy surely holds this array as floats. One of integers would cut off what is assigned to it."""
+    if not isinstance(formula, Term):
+        return not formula.free_symbols.isdisjoint(RECORD.get().coordinates)
+    operands = formula.operands[1:] if formula.operation == "where" else formula.operands
+    return formula is FLOAT_ZERO or any(map(_is_of_floats, operands))
+
+
 def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     """`a += b` and its kin. A vector changes, under each of its names. A number is replaced, as NumPy's are."""
 
@@ -85,6 +100,7 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
         new = operation(self, other)
         if not self._axes:
             return new
+        _require_own_numbers(self)
         if new._axes != self._axes:
             refuse("changes the shape of an array in place")
         self._formula = new._formula
@@ -97,9 +113,10 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
 class Symbolic:
     """A number or an array. The formula is that of one entry, which stands for all of them."""
 
-    __slots__ = ("_axes", "_formula")
+    __slots__ = ("_axes", "_formula", "_is_view")
 
-    def __init__(self, formula: Formula, axes: Axes = ()) -> None:
+    def __init__(self, formula: Formula, axes: Axes = (), is_view: bool = False) -> None:
+        self._is_view = is_view
         self._formula = formula
         self._axes = axes
 
@@ -124,14 +141,13 @@ class Symbolic:
             refuse("transposes a sequence")
         return self
 
-    def sum(self, axis: int | None = None, *, keepdims: bool = False) -> Symbolic:
-        """With `keepdims` NumPy gives a vector of one number, which broadcasts as that number does."""
+    def sum(self, axis: int | None = None) -> Symbolic:
         record = RECORD.get()
         if not self._axes:
             return self
         if self._axes == (record.axis,) and axis in (None, 0, -1):
             return Symbolic(arms.total(record, self._formula))
-        if axis not in (None, 0, -self.ndim) or keepdims:
+        if axis not in (None, 0, -self.ndim):
             refuse("sums each round of a sequence by itself. Do that in the step of m.run")
         over_rounds = Symbolic(rounds.total(record, self._formula, is_vector=self.ndim > 1), self._axes[1:])
         return over_rounds.sum() if axis is None else over_rounds
@@ -142,10 +158,10 @@ class Symbolic:
     def argmax(self) -> Arm:
         return (-self).argmin()
 
-    def min(self, axis: int | None = None, *, keepdims: bool = False) -> Symbolic:
+    def min(self, axis: int | None = None) -> Symbolic:
         return self[self.argmin()] if self._axes else self
 
-    def max(self, axis: int | None = None, *, keepdims: bool = False) -> Symbolic:
+    def max(self, axis: int | None = None) -> Symbolic:
         return self[self.argmax()] if self._axes else self
 
     def __getitem__(self, index: object) -> Symbolic:
@@ -155,11 +171,14 @@ class Symbolic:
             return Symbolic(arms.at_arm(record, index._hit, vector(self)._formula))
         if self._axes[:1] != ("T",) or not isinstance(index, Symbolic) or index._axes:
             refuse("indexes a vector with something other than an arm")
-        return Symbolic(rounds.row(record, self._formula, index._formula), self._axes[1:])
+        return Symbolic(rounds.row(record, self._formula, index._formula), self._axes[1:], is_view=True)
 
     def __setitem__(self, index: object, value: object) -> None:
         if not isinstance(index, Arm):
             refuse("indexes a vector with something other than an arm")
+        if not _is_of_floats(self._formula):
+            refuse("assigns to an array that may hold integers. Start from np.zeros(d) or 0 * x")
+        _require_own_numbers(self)
         hit = as_vector(index._hit)
         self._formula = (hit * scalar(value) + (1 - hit) * vector(self))._formula
 
@@ -169,14 +188,14 @@ class Symbolic:
 
     copy = _copy
 
-    def mean(self, *axis: Any, **options: Any) -> Any:
-        return call(np.mean, (self, *axis), options)
+    def mean(self, axis: int | None = None) -> Any:
+        return call(np.mean, (self, axis), {})
 
-    def var(self, *axis: Any, **options: Any) -> Any:
-        return call(np.var, (self, *axis), options)
+    def var(self, axis: int | None = None) -> Any:
+        return call(np.var, (self, axis), {})
 
-    def std(self, *axis: Any, **options: Any) -> Any:
-        return call(np.std, (self, *axis), options)
+    def std(self, axis: int | None = None) -> Any:
+        return call(np.std, (self, axis), {})
 
     def clip(self, *ends: Any, **named: Any) -> Any:
         return call(np.clip, (self, *ends), named)
@@ -229,7 +248,7 @@ class Symbolic:
         return lift(-1) * self
 
     def __pos__(self) -> Symbolic:
-        return self
+        return self._copy()
 
     def __abs__(self) -> Symbolic:
         return Symbolic(*applied("abs", self))
@@ -345,6 +364,13 @@ def filled(shape: object, value: object, dtype: object = float) -> Symbolic:
     return as_vector(_as_floats(value, dtype)._formula)
 
 
+def _reduced(reduction: Callable[..., Symbolic], x: object, axis: int | None, keepdims: bool) -> Symbolic:
+    """The derived functions ask for a vector of one number, which broadcasts as that number does."""
+    if keepdims and lift(x).ndim > 1:
+        refuse("keeps the axes of a sequence")
+    return reduction(lift(x), axis)
+
+
 def _as_floats(x: object, dtype: object = float) -> Symbolic:
     if dtype not in (float, np.float64):
         refuse("turns its numbers into another type than float")
@@ -389,17 +415,16 @@ _FUNCTIONS: dict[object, Callable[..., object]] = {
     np.maximum: maximum,
     np.where: where,
     np.size: size,
-    np.sum: lambda x, *axis, **options: lift(x).sum(*axis, **options),
-    np.min: lambda x, *axis, **options: lift(x).min(*axis, **options),
-    np.max: lambda x, *axis, **options: lift(x).max(*axis, **options),
+    np.sum: lambda x, axis=None, keepdims=False: _reduced(Symbolic.sum, x, axis, keepdims),
+    np.min: lambda x, axis=None, keepdims=False: _reduced(Symbolic.min, x, axis, keepdims),
+    np.max: lambda x, axis=None, keepdims=False: _reduced(Symbolic.max, x, axis, keepdims),
     np.argmin: lambda x: lift(x).argmin(),
     np.argmax: lambda x: lift(x).argmax(),
-    np.zeros: lambda shape, dtype=float: filled(shape, 0, dtype),
-    np.ones: lambda shape, dtype=float: filled(shape, 1, dtype),
-    np.full: filled,
-    np.zeros_like: lambda x: filled(vector(x).shape, 0),
-    np.ones_like: lambda x: filled(vector(x).shape, 1),
-    np.full_like: lambda x, value: filled(vector(x).shape, value),
+    np.zeros: lambda shape, dtype=float: filled(shape, Symbolic(FLOAT_ZERO), dtype),
+    np.ones: lambda shape, dtype=float: filled(shape, Symbolic(FLOAT_ZERO) + 1, dtype),
+    np.full: lambda shape, value: filled(shape, Symbolic(FLOAT_ZERO) + value if isinstance(value, float) else value),
+    np.zeros_like: lambda x: 0 * vector(x),
+    np.ones_like: lambda x: 0 * vector(x) + 1,
     np.asarray: _as_floats,
     np.array: lambda x, dtype=float: copy(_as_floats(x, dtype)),
     np.copy: copy,

@@ -31,7 +31,7 @@ class Tracer:
         return lift(numerator) / denominator
 
     def uniform(self, d: object) -> Symbolic:
-        return filled(d, 1) / d
+        return filled(d, Symbolic(symbolic.FLOAT_ZERO) + 1) / d
 
     def sum(self, terms: Any) -> Symbolic:
         if isinstance(terms, Symbolic):
@@ -80,12 +80,12 @@ class Tracer:
     def draw(self, x: object, coin: object) -> Arm:
         """Any arm at all."""
         record, made_from = RECORD.get(), (vector(x)._formula, scalar(coin)._formula)
-        if ("draw", made_from) not in record.scope.results:
+        if ("draw", made_from) not in record.scope.unknowns:
             for formula in made_from:
                 record.require_finite(formula, "an arm can be drawn")
             index = Unknown(lambda point: point.m.draw(*map(point.value, made_from)), "the arm that is drawn")
-            record.scope.results["draw", made_from] = arms.new_arm(record, index, made_from)
-        return Arm(record.scope.results["draw", made_from])
+            record.scope.unknowns["draw", made_from] = arms.new_arm(record, index, made_from)
+        return Arm(record.scope.unknowns["draw", made_from])
 
     def expect(self, x: object, f: Callable[[Arm], object]) -> Symbolic:
         expectation = induction.drawing_from(x, "the first argument of m.expect")
