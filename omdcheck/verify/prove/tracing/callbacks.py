@@ -32,8 +32,10 @@ from omdcheck.verify.prove.tracing.refusals import refuse
 from omdcheck.verify.prove.tracing.symbolic import Comparison, Symbolic
 
 _UNCHANGING = (type(None), numbers.Number, str, bytes, range, np.generic, np.ufunc, np.dtype)
-_WITHOUT_STATE = ("builtins", "collections", "copy", "dataclasses", "fractions", "functools", "itertools", "math")
-_WITHOUT_STATE += ("numpy", "omdcheck", "operator", "scipy", "statistics", "types", "typing")
+_WITHOUT_STATE = (
+    *("builtins", "collections", "copy", "dataclasses", "fractions", "functools", "itertools", "math", "operator"),
+    *("statistics", "types", "typing", "numpy", "scipy", "omdcheck"),
+)
 """The libraries that a function may use. Others, such as `random` and `time`, can answer differently at each call."""
 _OUR_PACKAGES = ("omdcheck.verify.", "omdcheck.language.")
 
