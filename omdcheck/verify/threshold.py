@@ -129,7 +129,7 @@ class _Bisection:
             self._probes.append(replace(false, value=reached, counterexample=pushed))
         if self._is_narrow(reached, true.value):
             return
-        if reached != false.value and not self._probes[-2].is_whole:
+        if not self._is_narrow(reached, false.value, share=10) and not self._probes[-2].is_whole:
             beside = true.value
             while not self._is_narrow(reached, beside):
                 beside = _between(reached, beside)
