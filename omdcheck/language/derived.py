@@ -69,7 +69,6 @@ ELEMENTWISE: dict[Any, Callable[..., Any]] = {
     np.square: lambda a: a**2,
     np.sqrt: lambda a: a ** Fraction(1, 2),
     np.cbrt: lambda a: np.sign(a) * abs(a) ** Fraction(1, 3),
-    np.hypot: lambda a, b: np.sqrt(a**2 + b**2),
     np.sign: lambda a: np.where(a > 0, 1, np.where(a < 0, -1, 0)) + 0 * a,  # The last term gives it the type of a.
     np.heaviside: lambda a, at_zero: np.where(a == 0, at_zero, (1 + np.sign(a)) / 2),
     np.ceil: lambda a: -np.floor(-a),
@@ -111,6 +110,11 @@ def _log(lift: Lift, x: object, base: object = None) -> Any:
 
 DERIVED[np.log2] = lambda lift, x: _log(lift, x, 2)
 DERIVED[np.log10] = lambda lift, x: _log(lift, x, 10)
+
+
+@_derives(np.hypot)
+def _hypotenuse(lift: Lift, *sides: object) -> Any:
+    return np.sqrt(sum(lift(side) ** 2 for side in sides))
 
 
 @_derives(np.clip)

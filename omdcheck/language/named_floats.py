@@ -174,13 +174,15 @@ def _bound_by(statement: ast.stmt) -> set[str]:
 def _assigned_by(statement: ast.stmt) -> Iterator[tuple[str, ast.expr]]:
     """Each place that the statement fills, with its formula."""
     match statement:
-        case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+        case ast.Assign([ast.Name(name), *_], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
             yield from _items(name, value)
         case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
             for target, value in zip(targets, values):
                 yield from _items(target.id, value) if isinstance(target, ast.Name) else ()
         case ast.FunctionDef(name, arguments):
             yield from _items(f"{name}.__defaults__", ast.Tuple(arguments.defaults))
+            for argument, default in zip(arguments.kwonlyargs, arguments.kw_defaults):
+                yield from _items(f"{name}.__kwdefaults__[{argument.arg!r}]", default) if default else ()
         case ast.ClassDef(name, body=body):
             yield from ((f"{name}.{place}", formula) for each in body for place, formula in _assigned_by(each))
 

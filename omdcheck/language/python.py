@@ -22,7 +22,7 @@ from omdcheck.language import supported  # noqa: F401 - it fills the table
 from omdcheck.language.backend import Backend
 from omdcheck.language.constants import RUNNING, RunningNumbers, Unsupported, as_written, decimal, is_short
 from omdcheck.language.named_floats import NamedFloats
-from omdcheck.language.own_code import OwnCode, module_of
+from omdcheck.language.own_code import CACHE, OwnCode, module_of
 from omdcheck.language.rationals import Integer, Ratio, Rational, inexact
 from omdcheck.language.value import METHODS, Value, apply, in_float64, is_floating, lift
 from omdcheck.mp.balls import ONE_THREAD
@@ -30,10 +30,8 @@ from omdcheck.mp.balls import ONE_THREAD
 HOOKS = sys.modules[__name__]
 NUMERICAL_LIBRARIES = ("math", "numpy", "scipy", "statistics")
 """Their functions compute in float64, so their results are rounded."""
-LEFT_ALONE = (math.floor, math.ceil, math.trunc, math.prod)
+LEFT_ALONE = (math.floor, math.ceil, math.trunc)
 """These ask their arguments to do the work, and so are exact already."""
-CACHE = type(cache(abs))
-"""The type of a function under `functools.cache` or `lru_cache`."""
 
 
 @dataclass(eq=False)
@@ -265,6 +263,7 @@ BUILT_INS: dict[Any, Callable[..., Any]] = {
     min: partial(_extreme, min),
     max: partial(_extreme, max),
     sum: _sum,
+    math.prod: lambda factors, start=1: math.prod(map(operand, factors), start=start),
     map: lambda function, *iterables: map(callee(function), *iterables),
     type: lambda x, *rest: type(x, *rest) if rest else type(_like_numpys(x)),
     isinstance: lambda x, types: isinstance(x, types) or isinstance(_like_numpys(x), types),

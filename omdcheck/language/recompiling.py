@@ -60,10 +60,14 @@ class _Hooking(ast.NodeTransformer):
             node.left, *node.comparators = (_hooked("as_written", side) for side in (node.left, *node.comparators))
         return node
 
-    def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        """Before `rate /= t` comes `rate = as_written(rate)`, since the name may hold a constant of a module."""
         self.generic_visit(node)
         node.value = _as_operand(node.value, node.op)
-        return node
+        if not isinstance(node.target, ast.Name):
+            return [node]
+        written = _hooked("as_written", ast.copy_location(ast.Name(node.target.id, ast.Load()), node))
+        return [ast.copy_location(ast.Assign([node.target], written), node), node]
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)

@@ -40,7 +40,7 @@ def eq(lhs: Any, rhs: Any) -> Statement:
 
 def _as_it_is_now(side: Any) -> Any:
     """A later assignment to an array or a list must not change what was stated."""
-    if isinstance(side, list):
+    if isinstance(side, list | tuple):
         return [_as_it_is_now(item) for item in side]
     return copy(side) if hasattr(type(side), "ndim") else side
 

@@ -12,6 +12,7 @@ import pytest
 
 from omdcheck import claim, domains, eq, leq
 from omdcheck.loading import UsageError
+from omdcheck.verify import witness
 
 UNIT = domains.scalar(0, 1)
 HEADER = """
@@ -22,6 +23,7 @@ from omdcheck import claim, domains, eq, leq
 TINY = 1e-25
 """
 HELPER = "TINY = 1e-25\nOVER = 1 + TINY\ndef over():\n    return 1 + 1e-25\n"
+HELPER += "MEMO = {}\ndef third():\n    return MEMO.setdefault(3, 1 / 3)\n"
 
 
 @pytest.fixture
@@ -63,6 +65,12 @@ JUST_OVER_ONE = [
     ("class K:\n    @property\n    def c(self): return 1 + 1e-25\nk = K()", "k.c"),
     ("class K:\n    @functools.cached_property\n    def c(self): return math.sqrt(1) + 1e-25\nk = K()", "k.c"),
     ("class K:\n    @functools.lru_cache\n    def c(self): return 1 + 1e-25", "K().c()"),
+    ("class K:\n    @property\n    @functools.cache\n    def c(self): return 1 + 1e-25\nk = K()", "k.c"),
+    ("def f(*, c=1 + TINY): return c", "f()"),
+    ("C = D = 1 + TINY", "D"),
+    ("C = 1 + TINY", "math.prod([C, 1])"),
+    ("def f():\n    c = TINY\n    c += 1\n    return c", "f()"),
+    ("C = 1 + TINY", "math.hypot(0, C, 0)"),
     ("class K:\n    def __getitem__(self, k): return k + 1e-25", "K()[1]"),
 ]
 
@@ -105,11 +113,47 @@ def root(k): return MEMO.setdefault(k, math.sqrt(k))
 HALF, REST = noisy(), 1 - 0.99999
 """
     names = load(top, "leq(t * HALF * REST * table()[0] * root(2), 1)")
+    names["table"]()
     before, code = dict(names), names["noisy"].__code__
     assert names["stated"](t=1) and names["stated"](t=0.5)
     assert names.keys() == before.keys() and all(names[name] is before[name] for name in before)
     assert names["noisy"].__code__ is code and names["CALLS"] == ["constant", "table"]
     assert names["MEMO"] == {} and type(names["root"](2)) is float
+
+
+KEPT_THIRDS = [
+    ("C = None\ndef third():\n    global C\n    C = C or 1 / 3\n    return C", "C is None"),
+    ("C = []\ndef third():\n    C.append(1 / 3)\n    return C[0]", "C == []"),
+    ("C = [0] * 2000\ndef third():\n    C.append(1 / 3)\n    return C[2000]", "C == [0] * 2000"),
+    ("C = {'a': None}\ndef third():\n    C['a'] = C['a'] or 1 / 3\n    return C['a']", "C == {'a': None}"),
+    ("@dataclass\nclass K:\n    c: float\nC = {}\ndef third(): return C.setdefault(3, K(1 / 3)).c", "C == {}"),
+    ("class K:\n    c = None\ndef third():\n    K.c = K.c or 1 / 3\n    return K.c", "K.c is None"),
+    ("class K: pass\nk = K(); k.c = 0\ndef third():\n    k.c = k.c or 1 / 3\n    return k.c", "k.c == 0"),
+    (
+        "def make(c):\n    def third():\n        nonlocal c\n        c = c or 1 / 3\n        return c\n"
+        "    return third\nthird = make(0)",
+        "third.__closure__[0].cell_contents == 0",
+    ),
+    (
+        "C, READY = [], False\ndef third():\n    global READY\n    if not READY: C.append(1 / 3)\n"
+        "    READY = True\n    return sum(C)",
+        "not (C or READY)",
+    ),
+    ("import helper\ndef third(): return helper.third()", "helper.MEMO == {}"),
+    ("import helper\nfrom helper import third", "helper.MEMO == {}"),
+    (
+        "@functools.cache\ndef f(k): return np.sqrt(1) / k\ndef third(): return f(max([3], key=f))",
+        "isinstance(f(3), float)",
+    ),
+]
+
+
+@pytest.mark.parametrize(("top", "as_it_was"), KEPT_THIRDS)
+def test_no_run_leaves_a_number_for_the_next_one(load, top, as_it_was):
+    names = load(top, "eq(3 * third(), 1)")
+    assert names["stated"](t=1) and eval(as_it_was, names)
+    assert witness.objection(names["stated"]) is None
+    assert eval(as_it_was, names) and names["stated"](t=1)
 
 
 def test_a_literal_that_float64_cannot_hold_is_refused_in_a_constant_too(load):

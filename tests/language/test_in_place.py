@@ -112,6 +112,26 @@ def test_rows_and_slices_change_their_table_and_masks_their_names():
     assert normalised(table=[[0.5, 0.5], [0.75, 0.25]])
 
 
+def test_a_statement_keeps_the_arrays_of_a_tuple_as_they_were():
+    @claim(g=SIGNED)
+    def stated_first(m, g):
+        stated = leq((g, g), 1)
+        g += 5
+        return stated
+
+    assert stated_first(g=[0, 1])
+
+
+def test_a_sum_of_no_rounds_can_be_added_to():
+    @claim(losses=domains.sequence(0, 1))
+    def first_round(m, losses):
+        totals = losses[:0].sum(axis=0)
+        totals += losses[0]
+        return eq(totals, losses[0])
+
+    assert first_round(losses=[[0.25, 0.5]])
+
+
 def test_the_witness_has_the_whole_of_m():
     @claim(x=domains.simplex(), g=SIGNED, coin=domains.scalar(0, 1), psi=domains.regularizer(), c=domains.scalar(1, 2))
     def everything(m, x, g, coin, psi, c):

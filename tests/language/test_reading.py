@@ -4,6 +4,7 @@ import math
 import runpy
 import subprocess
 import sys
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -64,7 +65,7 @@ def catches_a_refusal(m, g):
         return leq(1, 0)
 
 
-KEPT = []
+KEPT = deque()  # A list would be put back after each case.
 
 
 def keeps_a_number(m, g):

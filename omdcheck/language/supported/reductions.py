@@ -62,7 +62,8 @@ def _folded(combine: Callable[[Data, Data], Data], rows: Value) -> Value:
 @_reduction(np.sum)
 def total(rows: Value) -> Value:
     if not len(rows):
-        return Value(rows.backend, np.zeros((*rows.shape[1:], 1), np.int64), True)
+        zeros = np.zeros((*rows.shape[1:], 1), np.int64)
+        return Value(rows.backend, rows.backend.exact(zeros) if rows.is_real else zeros, True)
     data = rows.data
     rows.backend.charge(rows.backend.operation_price.per_number * data.size)
     return result(np.add.reduce(data), rows)
