@@ -50,10 +50,11 @@ class OwnCode:
         self._misses: dict[Any, int] = {}
         """The count of each cache. It rises only by a call that no hook sees, as from a property or a library."""
 
-    def adopt(self, module: str) -> None:
-        """The module of a claim counts as the user's own even where it is installed."""
-        if not module.startswith("omdcheck."):
-            self._homes.add(module)
+    def adopt(self, function: FunctionType) -> None:
+        """Hook the function of a claim. Its module counts as the user's own even where it is installed."""
+        if not module_of(function).startswith("omdcheck."):
+            self._homes.add(module_of(function))
+        self.hook(function)
 
     def owns(self, module: str) -> bool:
         return module in self._homes or not is_library(module)

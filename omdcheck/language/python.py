@@ -22,7 +22,7 @@ from omdcheck.language import supported  # noqa: F401 - it fills the table
 from omdcheck.language.backend import Backend
 from omdcheck.language.constants import RUNNING, RunningNumbers, Unsupported, as_written, decimal, is_short
 from omdcheck.language.named_floats import NamedFloats
-from omdcheck.language.own_code import CACHE, OwnCode, module_of
+from omdcheck.language.own_code import CACHE, OwnCode
 from omdcheck.language.rationals import Integer, Ratio, Rational, inexact
 from omdcheck.language.value import METHODS, Value, apply, in_float64, is_floating, lift
 from omdcheck.mp.balls import ONE_THREAD
@@ -101,7 +101,7 @@ def running() -> ExactReading | None:
 def exactly(function: Any) -> Any:
     """A claim's function, a lemma's or a formula, which has hooks from now to the end of the run."""
     if (reading := running()) and isinstance(function, FunctionType):
-        reading.own_code.adopt(module_of(function))
+        reading.own_code.adopt(function)
     return callee(function)
 
 

@@ -152,7 +152,7 @@ def _plain_runs(claim: Definition, fixed: Mapping[str, Any]) -> Iterator[PlainRu
 def _as_written(claim: Definition, case: Inputs, ignores_preconditions: bool) -> Statements:
     m = PlainArithmetic(ignores_preconditions)
     with ONE_THREAD, closing(OwnCode(None)) as own_code:
-        own_code.hook(cast(FunctionType, claim.function))  # so that the run leaves nothing in a cache
+        own_code.adopt(cast(FunctionType, claim.function))  # so that the run leaves nothing in a cache
         with np.errstate(all="ignore"), time_limit(MOST_SECONDS):
             arguments = claim.arguments(Arithmetic(Floats()), claim.as_batch(case))
             statements = claim.statements(m, {name: _plain(value) for name, value in arguments.items()})

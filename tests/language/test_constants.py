@@ -1,5 +1,6 @@
 """Only what was written is exact, wherever in the user's files it stands. What we did not see refutes no true claim."""
 
+import importlib
 import linecache
 import math
 import runpy
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 
 from omdcheck import claim, domains, eq, leq
+from omdcheck.language.own_code import is_library
 from omdcheck.loading import UsageError
 from omdcheck.verify import witness
 
@@ -82,9 +84,15 @@ def test_a_number_is_exact_however_it_is_reached(load, top, number):
         assert [sides.holds for sides in stated(t=1).statements.values()] == [True, False]
 
 
-def test_an_installed_claim_is_read_as_any_other(load):
-    stated = load("C = 1 + TINY\ndef f(): return C + 1e-25", "eq((f() - 1) * 10**25, 2)", "site-packages")["stated"]
-    assert stated(t=1)
+def test_an_installed_claim_is_read_as_any_other(load, tmp_path, monkeypatch):
+    top = "C, MEMO = 1 + TINY, {}\ndef f(): return MEMO.setdefault(0, C + 1e-25)"
+    load(top, "eq((f() - 1) * 10**25, 2 + 0 * t)", "site-packages")
+    (tmp_path / "site-packages/claims.py").rename(tmp_path / "site-packages/installed_claims.py")
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    installed = importlib.import_module("installed_claims")
+    assert is_library("installed_claims") and installed.stated(t=1)
+    witness.objection(installed.stated)
+    assert installed.MEMO == {}
 
 
 @pytest.mark.parametrize(

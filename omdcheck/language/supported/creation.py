@@ -64,7 +64,7 @@ def full(backend: Backend, shape: object, fill_value: object, dtype: Any = None)
 @supports(np.full_like)
 def full_like(backend: Backend, a: object, fill_value: object, dtype: Any = None) -> Value:
     a = lift(backend, a)
-    return full(backend, a.shape, fill_value, dtype or (float if a.is_real else a.data.dtype))
+    return full(backend, a.shape, fill_value, dtype or a.dtype)
 
 
 @supports(np.zeros_like, np.empty_like)
