@@ -103,6 +103,21 @@ def test_right_learners_that_drift_apart_end_the_run_and_do_not_fail(dtype, seed
     assert (agreement.difference, agreement.ended) == (None, DRIFTED)
 
 
+@pytest.mark.parametrize(("factor", "is_change"), [(1.01, True), (1 + 1e-13, False)])
+def test_drift_of_the_copies_hides_no_late_change_to_code_that_was_identical_until_then(factor, is_change):
+    class Edited(Weights):
+        t = 0
+
+        def learn(self, estimates):
+            self.t += 1
+            super().learn(estimates * factor if self.t > 500 else estimates)
+
+    trace = bandit_run(partial(Edited, 3, 0.3, 0.1), 900, 3, seed=1)
+    agreement = against(partial(Weights, 3, 0.3, 0.1), trace)
+    assert (agreement.difference is not None, agreement.ended) == (is_change, None if is_change else DRIFTED)
+    assert agreement.rows >= 500
+
+
 def test_an_oracle_that_is_given_the_propensities_does_not_drift():
     trace = bandit_run(partial(Totals, 3, 0.3, 0.1), 600, 3)
     assert against(partial(Weights, 3, 0.3, 0.1), trace, give_propensities=True).rows == 600

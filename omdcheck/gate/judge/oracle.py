@@ -4,6 +4,9 @@ The oracle is given the subject's arms and losses. If the two agree to their acc
 may still have drifted that far, so copies of the oracle are run on nudged losses to measure the drift. Each round then
 either agrees, or differs by more than any drift explains, or ends the comparison because nothing more can be told.
 `oracle_allowances.py` derives the limits.
+
+Two versions of one program often give the very same floats for thousands of rounds. No rounding was amplified in those,
+however far the copies drifted. So if the two then part abruptly, that is measured by copies that are nudged only there.
 """
 
 from collections.abc import Callable
@@ -91,7 +94,15 @@ def compare(
     `of_points` may hold any vectors, and is compared in units of the oracle's largest coordinate.
     """
     with np.errstate(all="ignore"):
-        return _RunComparison(subject, play, accuracy, losses, give_propensities, of_points).result()
+        whole = _RunComparison(subject, play, accuracy, losses, give_propensities, of_points)
+        agreement = whole.result()
+        parting = whole.identical_rows()
+        parted_late = allowances.ABRUPT < parting < len(whole.expected)
+        if agreement.difference or agreement.ended == OUT_OF_RANGE or not parted_late:
+            return agreement
+        start, end = parting - allowances.ABRUPT, parting + allowances.ABRUPT
+        local = _RunComparison(subject[:end], play, accuracy, losses, give_propensities, of_points, start).result()
+        return local if local.difference else agreement
 
 
 def usable_rows(p: Array, accuracy: Accuracy, are_points: bool) -> int:
@@ -115,8 +126,10 @@ class _RunComparison:
         losses: tuple[float, float],
         give_propensities: bool,
         of_points: bool,
+        first_nudged: int = 0,
     ) -> None:
         self.of_points = of_points
+        self.first_nudged = first_nudged
         self.subject = subject
         self.play = play
         self.accuracy = accuracy
@@ -143,7 +156,7 @@ class _RunComparison:
             elif row >= confirmed:
                 confirmed = min(row + row // LOOK_AHEAD + 1, measured)
                 self._run_copies(range(FIRST_COPIES + 1, ALL_COPIES + 1), confirmed)
-            elif self.of_points or self._is_trusted(row):
+            elif self.of_points or self.first_nudged or self._is_trusted(row):
                 return self._differed(row)
             else:
                 return self._agreed(row, OUT_OF_RANGE)
@@ -167,6 +180,12 @@ class _RunComparison:
 
     def _first_excess(self) -> int:
         return _first(~(self.errors <= self._allowed(len(self.errors))))
+
+    def identical_rows(self) -> int:
+        """How many rows the two began with that are equal in every bit. A log's rounded numbers cannot show that."""
+        if self.subject.p_error is not None or self.subject.p.ndim == 1:
+            return 0
+        return _first(self.subject.p[: len(self.expected)] != self.expected)
 
     def _horizon(self) -> int:
         return _first(self.spread > allowances.WIDEST_SPREAD * self.unit)
@@ -200,6 +219,16 @@ class _RunComparison:
         nudges = np.minimum(shares, allowances.LARGEST_NUDGE) * self.scale
         return nudges if self.subject.loss_error is None else nudges + self.subject.loss_error[:rows]
 
+    @cached_property
+    def _is_nudged(self) -> NDArray[np.bool_]:
+        """The losses that arrive from `first_nudged` on, and each arm's last before those, to break any tie of arms."""
+        is_nudged = self.subject.arrivals > self.first_nudged
+        if self.subject.arms is None:
+            return is_nudged[:, None]
+        last_of_arm = {self._arms[row]: row for row in np.flatnonzero(~is_nudged)}
+        is_nudged[list(last_of_arm.values())] = True
+        return is_nudged
+
     def _run_copies(self, numbers: range, rows: int) -> None:
         for number in numbers:
             # An oracle may refuse what is out of range. So half of the pairs stay within it, and only those must last.
@@ -213,7 +242,7 @@ class _RunComparison:
         """Copies come in pairs with opposite nudges, so that one of each pair crosses any threshold that is near."""
         pair, is_second = divmod(number - 1, 2)
         sign = -1 if is_second else 1
-        moves = sign * self._directions(pair, rows) * self.nudges[:rows]
+        moves = sign * self._directions(pair, rows) * self.nudges[:rows] * self._is_nudged[:rows]
         given = self.subject.losses[:rows]
         propensities = None if self.propensities is None else self.propensities[:rows]
         if stays_in_range:

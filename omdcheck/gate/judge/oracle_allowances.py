@@ -33,6 +33,11 @@ WIDEST_SPREAD = 0.01
 """Once a copy has a probability this far from the oracle's, the allowance is 0.1, errors no longer grow in proportion,
 and the copies no longer tell how far right code can be."""
 
+ABRUPT = 16
+"""Two that were identical in every bit are compared again over this many rounds on each side of their parting. Rounding
+that had not yet shown was not amplified, so the nudges of these rounds exceed it. Nor is a lost weight suspected there:
+code that rounds alike for so long computes its weights alike, and loses the same ones unless it was changed."""
+
 DEAF = 1e-3
 """A probability is deaf if it moves by under this share of what one round's nudge would move a weight."""
 

@@ -69,7 +69,7 @@ class OracleRun:
     def _first_heard(self, arm: int, first_at_risk: int) -> int:
         """The first row at risk that has had feedback on this arm, or else the last row."""
         rows = len(self.p)
-        arrival = np.arange(1, rows + 1) if self.feedback.arrival is None else self.feedback.arrival
+        arrival = self.feedback.arrivals
         own = arrival if self.feedback.arms is None else arrival[self.feedback.arms == arm]
         return min(max(int(own.min(initial=rows)), first_at_risk), rows - 1)
 
