@@ -140,13 +140,11 @@ def what_follows(trial: Trial, failure: Failure) -> str | None:
     if trial.shape.feedback is None or not trial.shape.returns_distribution or failure.belongs_to:
         return None
     right = trial.right_probabilities if trial.kind else None
-    consequence = diagnosis.what_follows(trial.run.trace, failure.row, trial.accuracy, right)
+    sentence = diagnosis.what_follows(trial.run.trace, failure.row, trial.accuracy, right)
     breakdown = trial.breakdown()
-    if consequence:
-        sentence = consequence.text
-    elif breakdown and (breakdown.row > failure.row or breakdown.crashed):
+    if not sentence and breakdown and (breakdown.row > failure.row or breakdown.crashed):
         sentence = breakdown.message
-    else:
+    if not sentence:
         return None
     # The report shows the shrunk run, and not this one.
     return f"{sentence.removesuffix('.')} (in a run with {described(trial.run.played.parameters)})."

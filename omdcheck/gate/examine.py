@@ -91,10 +91,9 @@ class CheckExaminer:
                 yield self._best_attempt(check, list(attempts))
 
     def _best_attempt(self, check: Check, attempts: list[Script]) -> Trial:
-        """The first that passes, or else the last. After a hang or a death no more are made, since each is slow."""
+        """The first that passes or breaks down, or else the last. No later success makes up for a NaN or a crash."""
         for trial in map(self.session.trial_of, attempts):
-            failure = check.judge(trial).failure
-            if failure is None or (failure.fault and failure.fault.ends_worker):
+            if trial.breakdown() or check.judge(trial).failure is None:
                 break
         return trial
 

@@ -39,6 +39,8 @@ class StatedSet:
 
     def least_loss(self, totals: Array) -> Array:
         """For each row of totals G, the least ⟨G, u⟩ over the points u of a bounded set."""
+        if isinstance(self.points, f64.Simplex) and (self.points.floor, self.points.cap) == (0, 1):
+            return totals.min(axis=-1)  # With many arms, this is far quicker than to rank them.
         return (totals * self.points.best_point(totals)).sum(axis=-1)
 
     def limits(self, p: Array) -> list[tuple[str, Array, float, float]]:

@@ -105,7 +105,10 @@ def without_old_version(session: Session, check: Check, reason: str) -> Finding:
         verdict: Verdict = "crashed" if breakdown.crashed else "wrong"
         figures = {"breaks": session.first_trial.breakage(breakdown)}
         return Finding(check.id, verdict, False, check.statement, f"{breakdown.message} {reason}", figures=figures)
-    message = f"{reason} So nothing was compared. To run today's adapter on the old code, name it with --keep."
+    message = (
+        f"{reason} So nothing was compared. To compare, gate an adapter that works with both versions, and name its "
+        "file with --keep. That file must hold none of the code under test."
+    )
     return _as_change(session, Finding(check.id, "changed", False, check.statement, message))
 
 

@@ -17,10 +17,8 @@ from omdcheck.gate.judge.oracle_function import compare_call
 from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Run, Script, Shape, Subject, Worker, revision, subject
 from omdcheck.gate.subjects.revision import AbsentFromRevision, Root
-from omdcheck.gate.subjects.script import WrongCall
+from omdcheck.gate.subjects.script import Play, WrongCall
 from omdcheck.loading import UsageError
-
-Play = Callable[[Script], Run]
 
 
 @dataclass(frozen=True)

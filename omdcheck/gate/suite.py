@@ -128,7 +128,9 @@ class Suite:
             longest, most_arms = session.longest_run(), settings.ranges["d"][1]
             rounds = "up to 1 round" if longest == 1 else f"up to {longest:,} rounds"
             at_most_arms = session.longest_run(most_arms)
-            parts.append(f"{rounds} ({at_most_arms:,} at d = {most_arms})" if 0 < at_most_arms < longest else rounds)
+            if at_most_arms < longest:
+                rounds += f" ({at_most_arms:,} at d = {most_arms})" if at_most_arms else f" (none at d = {most_arms})"
+            parts.append(rounds)
         if session.has_started:
             parts.append(f"{session.accuracy.dtype} to {session.accuracy.solver:g}")
         return [*parts, f"seed {settings.seed}"]
@@ -143,6 +145,8 @@ class Suite:
             setting = _NEEDS.get(BEHAVIOUR if wanted == CHANGE else wanted)
             if setting and not getattr(settings, setting):
                 parts.append(f"{wanted} (that needs --{setting.replace('_', '-')})")
+        if settings.keep and settings.against:
+            parts.append(f"changes within {' or '.join(settings.keep)} (both sides ran today's)")
         if settings.kind is None and settings.against is None:
             parts.append("whether each update is right (that needs a kind or --against)")
         if settings.kind is None and settings.shape.feedback and settings.regret_bound is None:

@@ -139,8 +139,7 @@ class Trial:
 
     @property
     def is_whole(self) -> bool:
-        """Whether every call gave an answer, and every answer is finite."""
-        return not any(run.fault or not np.isfinite(run.trace.p).all() for run in (self.run, self.rerun) if run)
+        return self.run.is_whole and (self.rerun is None or self.rerun.is_whole)
 
     def breakdown(self) -> Failure | None:
         """Why the run or its rerun could not go on, if it could not."""

@@ -218,5 +218,6 @@ def test_a_subject_that_is_new_renamed_or_called_differently_has_changed(folder,
     assert compared == ["holds", "changed", "changed", "changed"]
     assert "called differently" in result.checks["Faster.change.behaviour"]["message"]
     assert omdcheck("gate new.py:Hedge --against git:main").exit_code == 1
-    assert omdcheck("gate new.py:Hedge --against git:main --keep new.py").exit_code == 0
+    kept = omdcheck("gate new.py:Hedge --against git:main --keep new.py")
+    assert (kept.exit_code, "changes within new.py (both sides ran today's)" in kept.text) == (0, True)
     assert omdcheck("gate new.py:Hedge --against git:main --keep none.py").exit_code == 2

@@ -75,6 +75,22 @@ def test_a_sampler_that_skips_rare_arms(write):
     fails_until_mended(finding, write)
 
 
+@pytest.mark.parametrize("breaks", ["np.nan", "1 // 0"])
+def test_a_break_in_the_run_that_looks_for_rare_arms_fails(write, breaks):
+    code = f"        def estimate(self, arm, loss): return {breaks} if len(self.p) == 30 and self.t > 20 else loss"
+    fails_until_mended(only(write(OLD + code), "validity.sampling", d=(2, 31), rounds=30), write)
+
+
+def test_a_later_attempt_to_learn_makes_up_for_no_crash(write):
+    code = "        def estimate(self, arm, loss): return 1 // 0 if self.eta < 0.5 else super().estimate(arm, loss)"
+    assert only(write(OLD + code), "behaviour.learning", d=2, eta=(0.01, 1), rounds=100).verdict == "crashed"
+
+
+def test_the_header_says_if_no_run_had_the_most_arms(write, omdcheck):
+    result = omdcheck("gate", write(OLD + "        pass"), "--as", "bandit", "--check", "validity.pickle")
+    assert "up to 40 rounds (none at d = 1000)" in result.output
+
+
 def test_a_pickled_copy_must_go_on_alike_if_there_is_one(write):
     forgets = "        def __getstate__(self): return vars(self) | {'totals': 0 * self.totals}"
     fails_until_mended(only(write(OLD + forgets), "validity.pickle"), write)

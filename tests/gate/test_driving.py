@@ -126,9 +126,9 @@ def test_a_schedule_takes_the_place_of_eta(write):
     assert (wrong.verdict, replay("id", wrong.case).verdict) == ("wrong", "wrong")
 
 
-class PunishesTheLastArm:
-    def losses(self, row, p, last_arm):
-        return np.arange(len(p)) == last_arm
+class PunishesEachArmInTurn:
+    def losses(self, row, p):
+        return np.eye(len(p))[row]
 
 
 def test_a_worker_gives_feedback_as_the_script_says(write, tmp_path):
@@ -142,12 +142,9 @@ def test_a_worker_gives_feedback_as_the_script_says(write, tmp_path):
     with Worker(subject.named(source), shape_of("bandit"), timeout=10) as worker:
         run = worker.play(script)
         worker.play(ordered)
-        punished = worker.play(
-            Script(script.parameters, np.zeros(3), np.array([1, 1, 2]), adversary=PunishesTheLastArm())
-        )
+        worker.play(Script(script.parameters, np.zeros(3), np.array([1, 1, 3]), adversary=PunishesEachArmInTurn()))
     calls = (tmp_path / "calls").read_text().splitlines()
     assert calls[:3] == ["1 0.2 0.25", "0 0.1 0.25", "3 0.4 0.25"]
     assert calls[3:6] == ["0 0.1 0.5", "1 0.2 0.6", "3 0.4 0.8"]
-    assert calls[6:] == ["1 0.0 None", "1 1.0 None", "2 0.0 None"]
+    assert calls[6:] == ["1 0.0 None", "1 1.0 None", "3 0.0 None"]
     assert (run.trace.arrival[:4].tolist(), run.takes_probability) == ([2, 2, 12, 4], True)
-    assert punished.loss_vectors.tolist() == [[0, 0, 0, 0], [0, 1, 0, 0], [0, 1, 0, 0]]

@@ -117,7 +117,7 @@ def test_an_arm_that_never_comes_back_is_dead(mixing):
     trace, judge = underflowing(mixing), Judge(kind, {"d": 2, "eta": 10})
     right = judge.feed(trace)
     found = diagnosis.what_follows(trace, judge.conformance.violation.row, DOUBLE, right)
-    assert f"arm 0 is dead: its probability stays at {mixing / 2:g}, and should come back to" in found.text
+    assert f"arm 0 is dead: its probability stays at {mixing / 2:g}, and should come back to" in found
     # While the arm deserves no more, nothing has followed.
     assert diagnosis.what_follows(trace[:81], 10, DOUBLE, right[:81]) is None
 
@@ -143,7 +143,7 @@ def test_a_later_nan_follows_and_an_error_that_stays_small_has_no_consequence():
     trace = record(f64.Exp3(D, 0.1))
     assert diagnosis.what_follows(trace, 5, DOUBLE) is None
     trace.p[40:, 2] = np.nan
-    assert diagnosis.what_follows(trace, 5, DOUBLE).text == "In round 41, the probability of arm 2 is nan."
+    assert diagnosis.what_follows(trace, 5, DOUBLE) == "In round 41, the probability of arm 2 is nan."
     assert diagnosis.what_follows(trace, 40, DOUBLE) is None
 
 

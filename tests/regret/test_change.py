@@ -21,7 +21,7 @@ def examined(playing):
 
     def examine(new, old=learners.Hedge, kind="experts", changed=None, row=0, **given):
         stored = {}
-        sides = read_settings(kind, given), playing(new, kind), playing(old, kind, "oracle")
+        sides = read_settings(kind, {"rounds": 30} | given), playing(new, kind), playing(old, kind, "oracle")
         finding = change.examine(*sides, stored.update, changed, row)
         if not finding.passed:
             assert change.replay(*sides, no_case, stored).verdict == finding.verdict
@@ -54,10 +54,15 @@ def test_a_harm_on_fractional_losses_fails(examined):
     assert "fractional" in finding.message
 
 
-@pytest.mark.parametrize(("learner", "d", "row"), [(learners.Restarts, 5, 31), (learners.SlowWithManyArms, 10, 1)])
-def test_regret_is_measured_where_the_change_showed(examined, learner, d, row):
-    assert "did not show any change" in examined(learner).message
-    assert examined(learner, changed=Script({"d": d}, np.zeros((50, d))), row=row).verdict == "wrong"
+def test_regret_is_measured_where_the_change_showed(examined):
+    assert "did not show any change" in examined(learners.SlowWithManyArms).message
+    assert examined(learners.SlowWithManyArms, changed=Script({"d": 10}, np.zeros((50, 10))), row=1).verdict == "wrong"
+
+
+def test_a_change_that_shows_at_once_hides_no_late_harm(examined):
+    assert (
+        examined(learners.Restarts, changed=Script({"d": 5}, np.zeros((50, 5))), row=1, rounds=120).verdict == "wrong"
+    )
 
 
 def test_an_estimate_above_the_margin_never_passes(examined, monkeypatch):
@@ -86,7 +91,7 @@ def test_a_break_counts_only_if_it_is_the_subjects(examined):
     assert "The oracle broke in 24 of 24 runs" in sound.message
 
 
-@pytest.mark.parametrize("oracle", [learners.NeverStarts, learners.RaisesAtOnce])
-def test_a_measurement_that_compared_nothing_is_undecided(examined, oracle):
-    finding = examined(learners.Hedge, oracle)
+@pytest.mark.parametrize("oracle", [learners.NeverStarts, learners.RaisesAtOnce, learners.RaisesLate])
+def test_a_measurement_that_could_not_have_failed_is_undecided(examined, oracle):
+    finding = examined(learners.Hedge, oracle, margin=0.9)
     assert (finding.verdict, finding.passed) == ("undecided", False)

@@ -5,15 +5,15 @@ A d that is asked for is moved into the user's range, so each scenario reads it 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.checks.scripts import EXTREME_EXPONENT, Scenario, ScriptMaker
-from omdcheck.gate.subjects import RAREST, Run, Script, Shape
-from omdcheck.gate.subjects.script import Integers, LeastLikelyArm, Parameters
+from omdcheck.gate.subjects import RAREST, Script, Shape
+from omdcheck.gate.subjects.script import Integers, LeastLikelyArm, Parameters, Play
 
 RARE_SHARES = (0.3, 0.1, 0.03)
 """An arm is rare if its probability is under one of these shares of 1/d."""
@@ -258,12 +258,15 @@ def _late_draws(maker: ScriptMaker, rests_at_low_end: bool) -> Script:
     return replace(maker.script(parameters, shares), samples=1)
 
 
-def _rare_draws(maker: ScriptMaker, play: Callable[[Script], Run]) -> Iterator[Script]:
+def _rare_draws(maker: ScriptMaker, play: Play) -> Iterator[Script]:
     """A run with one best arm is played first. Then many draws are made where its rare arms are likeliest in all."""
     parameters = maker.typical_parameters(30)
     best = np.zeros(maker.allowed_rounds(parameters, 1500), np.int64)
     run = play(maker.script(parameters, all_lose_but(best, parameters["d"])))
-    p = np.nan_to_num(run.trace.p[: len(run.played.rows)])
+    if not run.is_whole:
+        yield replace(run.played, samples=1)  # So that the check reports the NaN or the crash. No other makes this run.
+        return
+    p = run.trace.p[: len(run.played.rows)]
     for share in RARE_SHARES:
         rare = (p * (p < share / parameters["d"])).sum(1)
         most_draws = maker.settings.rounds // 2

@@ -10,7 +10,7 @@ from omdcheck.catalog import LearnerKind
 from omdcheck.catalog.laws.allowances import Accuracy
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.gate.settings import Settings, between
-from omdcheck.gate.subjects.script import MOST_CELLS, Integers, LeastLikelyArm, Parameters, Run, Script
+from omdcheck.gate.subjects.script import MOST_CELLS, Integers, LeastLikelyArm, Parameters, Play, Script
 
 ORDINARY_EXPONENT = 150
 """In an ordinary run, η times the total loss stays under this, so that weights stay in range without rescaling."""
@@ -35,7 +35,7 @@ class ScriptMaker:
     settings: Settings
     rng: np.random.Generator
     accuracy: Accuracy
-    play: Callable[[Script], Run] | None = None
+    play: Play | None = None
     """Plays a script on the subject, for a scenario that depends on what the subject does."""
     optional: tuple[str, ...] = ()
     """The parameters for which the subject has defaults of its own."""

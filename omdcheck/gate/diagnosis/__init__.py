@@ -9,7 +9,7 @@ It works on traces and plain values, so the gate and the audit share it. docs/co
 - `consequences`: what a small error goes on to do, and whether a looser accuracy would allow it.
 """
 
-from omdcheck.gate.diagnosis.consequences import Consequence, looser_accuracy, what_follows
+from omdcheck.gate.diagnosis.consequences import looser_accuracy, what_follows
 from omdcheck.gate.diagnosis.float_range import of_range
 from omdcheck.gate.diagnosis.functions import FunctionCall, of_function
 from omdcheck.gate.diagnosis.other_kinds import which_kind
@@ -21,7 +21,6 @@ __all__ = [
     "ENOUGH",
     "WINDOW",
     "Cause",
-    "Consequence",
     "FunctionCall",
     "looser_accuracy",
     "of_counts",

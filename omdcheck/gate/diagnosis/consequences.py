@@ -1,7 +1,7 @@
 """How much a violation matters: what it goes on to do, and whether it is only a matter of accuracy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,16 +16,8 @@ _HELD_DOWN = 2
 """An arm is held down if it should have had at least this many times the probability that it stays at."""
 
 
-@dataclass(frozen=True)
-class Consequence:
-    row: int
-    """Where it begins."""
-    text: str
-    """A sentence."""
-
-
-def what_follows(trace: Trace, row: int, accuracy: Accuracy, right: Interval | None = None) -> Consequence | None:
-    """What becomes of a trace that first goes wrong in `row`, if it later gives no distribution or loses an arm.
+def what_follows(trace: Trace, row: int, accuracy: Accuracy, right: Interval | None = None) -> str | None:
+    """A sentence on a trace that first goes wrong in `row`, if it later gives no distribution or loses an arm.
 
     The trace has whole distributions. `right` is where they should lie, as `Judge.feed` returns it. Without that, only
     an arm that stays at exactly 0 counts as lost.
@@ -42,11 +34,11 @@ def what_follows(trace: Trace, row: int, accuracy: Accuracy, right: Interval | N
             if np.isfinite(p[later, arm])
             else f"the probability of arm {arm} is {p[later, arm]}"
         )
-        return Consequence(later, f"In round {later + 1:,}, {what}.")
+        return f"In round {later + 1:,}, {what}."
     return _dead_arm(p, row, accuracy, right)
 
 
-def _dead_arm(p: Array, row: int, accuracy: Accuracy, right: Interval | None) -> Consequence | None:
+def _dead_arm(p: Array, row: int, accuracy: Accuracy, right: Interval | None) -> str | None:
     """An arm that sinks to its least probability and stays there. With uniform mixing, that is above 0."""
     least = p.min(axis=0)
     is_at_least = p <= least * (1 + accuracy.solver) + accuracy.underflow
@@ -65,7 +57,7 @@ def _dead_arm(p: Array, row: int, accuracy: Accuracy, right: Interval | None) ->
     text = f"From round {since + 1:,} on, arm {arm} is dead: its probability stays at {least[arm]:.3g}"
     if right is not None:
         text += f", and should come back to {deserved[arm]:.3g}"
-    return Consequence(since, f"{text}.")
+    return f"{text}."
 
 
 def looser_accuracy(accuracy: Accuracy, passes: Callable[[Accuracy], bool]) -> float | None:

@@ -13,10 +13,10 @@ import numpy as np
 
 from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.finding import Finding, Table
-from omdcheck.gate.regret.match import MakeCase, Match, Play, SubjectBroke, restored, script_maker, standard, tuned
+from omdcheck.gate.regret.match import MakeCase, Match, SubjectBroke, restored, script_maker, standard, tuned
 from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Run
-from omdcheck.gate.subjects.script import Parameters
+from omdcheck.gate.subjects.script import Parameters, Play
 from omdcheck.simulate import adversaries
 from omdcheck.simulate.adversaries import AdversaryRule
 from omdcheck.simulate.sample import RegretSample, hardest, over_bound
@@ -84,7 +84,9 @@ def _tested(settings: Settings, play: Play, make_case: MakeCase, games: list[tup
     try:
         screened = sorted((_peak(match, play) for match in matches), key=lambda peak: -peak.ratio)
         telling = [peak for peak in screened if peak.most > peak.bound]
-        peaks = _afresh(telling, play) if is_bandit else telling[:MOST_TESTED]
+        peaks = (
+            _afresh(telling, play) if is_bandit else sorted(telling, key=lambda peak: not peak.is_above)[:MOST_TESTED]
+        )
     except SubjectBroke as broke:
         return broke.finding(ID, statement(settings), make_case(broke.match.stored()))
     if not peaks:

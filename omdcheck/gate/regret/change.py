@@ -14,10 +14,10 @@ from omdcheck.catalog.laws.allowances import ACCURACY
 from omdcheck.catalog.laws.interval import Array
 from omdcheck.finding import Case, Finding, MalformedCase, Picture, Table
 from omdcheck.gate.feasible import described
-from omdcheck.gate.regret.match import MakeCase, Match, Play, SubjectBroke, feasible_for, restored, standard, tuned
+from omdcheck.gate.regret.match import MakeCase, Match, SubjectBroke, feasible_for, restored, standard, tuned
 from omdcheck.gate.settings import Settings
 from omdcheck.gate.subjects import Script
-from omdcheck.gate.subjects.script import MOST_CELLS, Parameters
+from omdcheck.gate.subjects.script import MOST_CELLS, Parameters, Play
 from omdcheck.simulate import betting
 from omdcheck.simulate.sample import RegretSample
 
@@ -31,7 +31,7 @@ GAPS = {"stochastic": 0.2, "switching": 0.5, "adaptive": 0.8}
 """The first is small enough that finding the best arm takes much of a run, and falls as 1/√T in a longer game. The
 second makes it costly to stay with an old leader. The third leaves some chance in a game that would have none."""
 FIRST_RUNS = 16
-"""Against each adversary, and half as many in a longer game. More follow while the mean is above the margin."""
+"""Against each adversary, and half as many in a larger game. More follow while the mean is above the margin."""
 FALSE_ALARM = 1e-3
 """The most probability of calling a subject wrong that is nowhere worse by more than the margin."""
 
@@ -50,11 +50,13 @@ def statement(settings: Settings) -> str:
 def examine(
     settings: Settings, play: Play, play_oracle: Play, make_case: MakeCase, changed: Script | None = None, row: int = 0
 ) -> Finding:
-    """`changed` is the script in which the two first differed, at `row`. One game is made to resemble it."""
-    longer = max(ROUNDS, AFTERMATH * row)
-    games = [(*tuned(settings, ARMS, ROUNDS), "coins"), (*tuned(settings, ARMS, longer), "fractions")]
+    """`changed` is the script in which the two first differed, at `row`. One game is made to resemble it.
+
+    Another is as long as a run may be, since a change that shows at once can hide one that comes late.
+    """
+    games = [(*tuned(settings, ARMS, ROUNDS), "coins"), (*tuned(settings, ARMS, settings.rounds), "fractions")]
     if changed:
-        rounds = min(longer, settings.rounds, MOST_CELLS // changed.parameters["d"])
+        rounds = min(max(ROUNDS, AFTERMATH * row), settings.rounds, MOST_CELLS // changed.parameters["d"])
         is_at_ends = np.isin(changed.rows[: row + 1], settings.losses).all()
         alike = (changed.parameters, rounds, "coins" if is_at_ends else "fractions")
         games += [] if alike in games else [alike]
@@ -84,7 +86,8 @@ class _Pairs:
         margin = match.settings.margin * match.rounds * (high - low)
         self.least, self.most = match.limits()
         width = self.most - self.least
-        first = np.array(list(islice(self.more, FIRST_RUNS if match.rounds <= ROUNDS else FIRST_RUNS // 2)))
+        runs = FIRST_RUNS if match.work(match.rounds) <= ROUNDS else FIRST_RUNS // 2
+        first = np.array(list(islice(self.more, runs)))
         self.change = RegretSample(match.place, first, margin, -width, width, None, ACCURACY["float64"].solver * width)
 
     def _differences(self, play: Play, play_oracle: Play) -> Iterator[float]:
@@ -102,6 +105,12 @@ class _Pairs:
                 curve = np.append(0, match.regret(run.trace.p[:length])[0])
                 self.curves[version].append(curve[np.minimum(self.plotted, length)])
             yield self.curves["new"][-1][-1] - self.curves["old"][-1][-1]
+
+    @property
+    def could_fail(self) -> bool:
+        """False if the oracle always broke before an update, or before the margin's share of the rounds."""
+        longest, rounds = max(self.lengths), self.match.rounds
+        return longest > 1 and (longest == rounds or longest > self.match.settings.margin * rounds)
 
     @property
     def title(self) -> str:
@@ -162,8 +171,8 @@ def _measured(
                 return replace(_finding(settings, played, pairs), case=case(pairs.match))
     except SubjectBroke as broke:
         return broke.finding(ID, statement(settings), case(broke.match))
-    if max(length for pairs in played for length in pairs.lengths) <= 1:
-        message = "No run of the oracle went past its first round, so no regret was compared."
+    if not any(pairs.could_fail for pairs in played):
+        message = "The oracle broke so early in every run that no regret could have passed the margin."
         return Finding(ID, "undecided", False, statement(settings), message, case=case(matches[0]))
     return _finding(settings, played, max(played, key=lambda pairs: pairs.change.ratio))
 

@@ -21,12 +21,11 @@ from omdcheck.simulate import adversaries
 from omdcheck.simulate.adversaries import AdversaryRule
 from omdcheck.simulate.play import expected_losses
 
-Play = Callable[[Script], Run]
 MakeCase = Callable[[dict[str, Any]], Case | None]
 
 MOST_RUNS = 1000
 MOST_WORK = 1_000_000
-"""The most rounds of all runs against one adversary: half a minute of plain NumPy. 200 arms count as a round more."""
+"""The most work of all runs against one adversary: half a minute of plain NumPy."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +39,13 @@ class Match:
     def place(self) -> str:
         return f"{self.rule.name} ({described(self.parameters)})"
 
+    def work(self, rounds: int) -> int:
+        """What a run of this length costs, in rounds with few arms. Each 200 arms cost as much again."""
+        return rounds * (1 + self.parameters["d"] // 200)
+
     def run_numbers(self, rounds: int, start: int = 0) -> range:
         """The numbers of all the runs of this length that may be played."""
-        affordable = MOST_WORK // (rounds * (1 + self.parameters["d"] // 200))
+        affordable = MOST_WORK // self.work(rounds)
         return range(start, start + min(max(affordable, 32), MOST_RUNS))
 
     def stored(self) -> dict[str, Any]:
@@ -122,7 +125,7 @@ class _InWorker:
     high: float
     rng: np.random.Generator
 
-    def losses(self, row: int, p: Array, last_arm: int | None) -> Array:
+    def losses(self, row: int, p: Array) -> Array:
         shares = self.rule.losses(row + 1, p, self.rng)
         return self.low * (1 - shares) + self.high * shares
 

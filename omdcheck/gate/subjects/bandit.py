@@ -56,7 +56,6 @@ class BanditShape(LearnerShape):
             samples=_samples(observed),
             has_own_sampler=observed.has_own_sampler,
             takes_probability=observed.takes_probability,
-            loss_vectors=np.reshape(observed.loss_vectors, (-1, p.shape[1])) if script.adversary else None,
         )
 
     def with_fewer_arms(self, script: Script, d: int) -> Script:
@@ -125,8 +124,7 @@ class _BanditDriver(LearnerDriver):
             self.require(update, "update", ((0, 0), {}), _PROMPT_OUTLINE if self.observed.takes_probability else None)
 
     def choose_feedback(self, learner: Any, row: int, p: Array) -> bool:
-        last_arm = self._feedback[-1][0] if row else None
-        losses = self.losses_of(row, p, last_arm)
+        losses = self.losses_of(row, p)
         if isinstance(self.script.arms, LeastLikelyArm):
             arm, loss = self.script.arms.choose(p, float(losses))
         else:

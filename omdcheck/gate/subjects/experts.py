@@ -27,7 +27,6 @@ class ExpertsShape(LearnerShape):
     def read(self, script: Script, record: SharedRecord, observed: Observations) -> Run:
         rows, d = record.rows_written, script.parameters["d"]
         played = script[:rows]
-        loss_vectors = None
         if script.adversary:
             loss_vectors = np.reshape(observed.loss_vectors, (-1, d))
             played = replace(played[: len(loss_vectors)], rows=loss_vectors, adversary=None)
@@ -36,7 +35,7 @@ class ExpertsShape(LearnerShape):
         trace = Trace(
             record.p[:rows].copy(), losses, arrival=arrivals(script, rows), order=order_of_feedback(script, rows)
         )
-        return Run(trace, played, observed.fault, record.is_float32, observed.changed_row, loss_vectors=loss_vectors)
+        return Run(trace, played, observed.fault, record.is_float32, observed.changed_row)
 
     def with_fewer_arms(self, script: Script, d: int) -> Script:
         columns = kept_columns(script.rows.sum(0), d)
@@ -78,7 +77,9 @@ class _ExpertsDriver(LearnerDriver):
         self.require(update, "update", ((0,), {}))
 
     def choose_feedback(self, learner: Any, row: int, p: Array) -> bool:
-        self._losses.append(self.losses_of(row, p, None))
+        self._losses.append(self.losses_of(row, p))
+        if self.script.adversary:
+            self.observed.loss_vectors = self._losses
         return True
 
     def give_feedback(self, learner: Any, row: int, now: int) -> None:

@@ -162,13 +162,9 @@ class LearnerDriver(Driver):
         answer = self._ask(learner)
         return self.record.add_distribution(self.numbers(answer, (self.script.parameters["d"],)))
 
-    def losses_of(self, row: int, p: Array, last_arm: int | None) -> Array:
+    def losses_of(self, row: int, p: Array) -> Array:
         """The script's losses for one round, or its adversary's."""
-        if self.script.adversary is None:
-            return self.script.rows[row]
-        losses = np.array(self.script.adversary.losses(row, p, last_arm), dtype=float)
-        self.observed.loss_vectors.append(losses)
-        return losses
+        return self.script.adversary.losses(row, p) if self.script.adversary else self.script.rows[row]
 
     @abstractmethod
     def require_update(self, update: Any) -> None:

@@ -104,6 +104,7 @@ class Observations:
     draws: list[list[tuple[int, float | None]]] = field(default_factory=list)
     """For each distribution, the arm and any propensity that each call of `sample` returned."""
     loss_vectors: list[Array] = field(default_factory=list)
+    """What an adversary chose for a learner with full information."""
     optional: tuple[str, ...] = ()
     has_own_sampler: bool = False
     why_not_pickled: str | None = None

@@ -1,5 +1,6 @@
 """What a subject is asked to play, and what comes back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
@@ -35,8 +36,8 @@ class WrongCall(UsageError):
 class Adversary(Protocol):
     """Chooses each round's losses as the run goes. It is copied to the worker for each run, so it may keep state."""
 
-    def losses(self, row: int, p: Array, last_arm: int | None) -> Array:
-        """The loss of every arm, given the learner's distribution and the arm that it drew in the round before."""
+    def losses(self, row: int, p: Array) -> Array:
+        """The loss of every arm, given the learner's distribution."""
 
 
 @dataclass(frozen=True)
@@ -152,11 +153,17 @@ class Run:
     """None unless the script asked for samples, and the subject has a sampler."""
     takes_probability: bool = False
     """Whether a bandit's `update` has a parameter named `probability`."""
-    loss_vectors: Array | None = None
-    """What the script's adversary chose, with a row for each round."""
     optional: tuple[str, ...] = ()
     """The parameters of the script without which the subject could have been called."""
     has_own_sampler: bool = False
     """Whether it gave samples, by code that is not one of omdcheck's references."""
     why_not_pickled: str | None = None
     """The exception, if the script asked for a pickled copy and there was none to be had."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every call gave an answer, and every answer is finite."""
+        return not self.fault and bool(np.isfinite(self.trace.p).all())
+
+
+Play = Callable[[Script], Run]
