@@ -30,7 +30,7 @@ def test_exit_codes_header_and_replay(write, omdcheck, verdicts):
     options = ["--as", "exp3", "--rounds", "20", "--check", "conformance.long-run", "--set", "d=3..9", "--set", "eta=1"]
     result = omdcheck("gate", write(DOUBLED), *options)
     assert (result.exit_code, verdicts()) == (1, {"conformance.long-run": "wrong"})
-    assert "d 3..9, eta 1, losses 0..1, up to 20 rounds, float64" in result.output
+    assert "d 3..9, eta 1, losses 0..1, up to 20 rounds (none at d = 9), float64" in result.output
     assert "Not checked: validity, conformance.parameters" in result.output
     assert omdcheck("replay", "reports/conformance.long-run/case.json").exit_code == 1
     write()
