@@ -194,7 +194,7 @@ class CheckExaminer:
         needs_new_process = how == "died" or self.session.shares_state
         cost = shrink.COST_OF_A_PROCESS if needs_new_process else shrink.COST_OF_A_RUN
         plays = shrink.PLAYS_OF_A_COMPARISON if failure.difference else 1
-        shrink.shrink(self.session.settings, trial.witness(failure), still_fails, cost, plays)
+        shrink.Shrinker(self.session.settings, trial.witness(failure), still_fails, cost, plays).shrink()
         return smallest
 
 

@@ -28,12 +28,9 @@ StillFails = Callable[[Script], Script | None]
 """Plays a script. Gives the part of it that shows the failure, or None if it does not fail in the same way."""
 
 
-def shrink(settings: Settings, script: Script, still_fails: StillFails, cost: int, plays: int) -> Script:
-    """The smallest failing script that is found. It stays within the settings."""
-    return _Shrinker(settings, script, still_fails, cost, plays).shrink()
+class Shrinker:
+    """Offers `still_fails` ever smaller scripts, all within the settings."""
 
-
-class _Shrinker:
     def __init__(self, settings: Settings, script: Script, still_fails: StillFails, cost: int, plays: int) -> None:
         self.settings = settings
         self.shape = settings.shape
@@ -44,7 +41,7 @@ class _Shrinker:
         self.plays = plays
         self.budget = BUDGET
 
-    def shrink(self) -> Script:
+    def shrink(self) -> None:
         if self.has_rounds:
             self._repeat_one_round()
         for _ in range(PASSES):
@@ -57,7 +54,6 @@ class _Shrinker:
             self._rounder_rows()
             if self.smallest is before:
                 break
-        return self.smallest
 
     def _try(self, script: Script) -> bool:
         """Keep a script if it still fails. Once the budget is spent, none does."""
