@@ -49,6 +49,20 @@ def test_a_fault_that_needs_many_arms_and_a_late_round(write, kind):
     assert only(source, "extremes.many-arms", kind, d=(2, 101), rounds=150).figures["round"] == 142
 
 
+def test_a_sampler_that_lags_late(write):
+    source = write(
+        OLD
+        + """
+        def pick(self, p, rng):
+            if self.t < 500 or self.t % 1000 == 0 or not hasattr(self, "table"):
+                self.table = p
+            return super().pick(self.table, rng)
+    """
+    )
+    finding = only(source, "validity.sampling", rounds=2400, d=3, eta=1)
+    fails_until_mended(finding, write)
+
+
 def test_a_sampler_that_turns_greedy_late(write):
     source = write(
         OLD

@@ -19,8 +19,10 @@ RARE_SHARES = (0.3, 0.1, 0.03)
 """An arm is rare if its probability is under one of these shares of 1/d."""
 RARE_DRAWS = 80
 """How many draws of rare arms to expect. Chernoff's bound fails a sampler that makes none once 30 are expected."""
-SAMPLING_RUNS = 6 + len(RARE_SHARES)
+SAMPLING_RUNS = 7 + len(RARE_SHARES)
 """The most scripts that `_sampling` makes. They share one probability of a false alarm."""
+ROUNDS_OF_A_TURN = 7
+"""Two moves of one arm in three, and the round after them."""
 OWN_DRAW_RUNS = ((2, 4), (3, 4), (3, 40), (3, 400))
 """The arms and the rounds of each run in which a bandit draws for itself."""
 MOST_ARMS_TO_LEARN = 10
@@ -243,7 +245,9 @@ def _sampling(maker: ScriptMaker) -> Iterator[Script]:
 
     low, high = map(maker.play, at_ends)
     if low.samples and high.samples:
-        yield _late_draws(maker, rests_at_low_end=bool(np.ptp(low.trace.p) <= np.ptp(high.trace.p)))
+        rests_at_low_end = bool(np.ptp(low.trace.p) <= np.ptp(high.trace.p))
+        yield _late_draws(maker, rests_at_low_end)
+        yield _late_turn(maker, rests_at_low_end)
         yield from _rare_draws(maker, maker.play)
 
 
@@ -256,6 +260,17 @@ def _late_draws(maker: ScriptMaker, rests_at_low_end: bool) -> Script:
     gaps = np.geomspace(1e-5, 0.1, parameters["d"])
     shares = np.tile(gaps if rests_at_low_end else 0.9 + gaps, (maker.allowed_rounds(parameters, math.inf), 1))
     return replace(maker.script(parameters, shares), samples=1)
+
+
+def _late_turn(maker: ScriptMaker, rests_at_low_end: bool) -> Script:
+    """Many draws in the last rounds of a quiet run, which move the distribution. A sampler that lags shows there."""
+    parameters = maker.typical_parameters(3)
+    rounds = maker.ordinary_rounds(parameters, maker.settings.rounds)
+    turn = max(rounds - ROUNDS_OF_A_TURN, 0)
+    arms = np.arange(rounds) % parameters["d"]
+    is_moved = (np.arange(rounds) >= turn) & (arms == 0)
+    script = maker.script(parameters, (is_moved == rests_at_low_end).astype(float), arms)
+    return replace(script, samples=max(maker.settings.rounds // 12, 100), samples_from=turn)
 
 
 def _rare_draws(maker: ScriptMaker, play: Play) -> Iterator[Script]:
