@@ -117,7 +117,7 @@ def _hooked_code(code: CodeType, identity: int, hooks: ModuleType) -> CodeType |
     """The identity is part of the key, since `1 - 1e-25` and `1 + 1e-25` compile to code that compares as equal."""
     if has_hooks(code):
         return code
-    was_rewritten_by_pytest = any("@pytest_ar" in inner.co_names for inner in _nested(code))
+    was_rewritten_by_pytest = any("@pytest_ar" in inner.co_names for inner in nested_code(code))
     flags = code.co_flags & FUTURE_FLAGS
     for is_notebook_cell in (False, True):
         pairs = _compiled_both_ways(source(code.co_filename), code.co_filename, flags, is_notebook_cell)
@@ -157,7 +157,7 @@ def _compiled_both_ways(source: str, filename: str, flags: int, by_statement: bo
 
     def functions(tree: ast.Module) -> Iterator[CodeType]:
         for body in [[statement] for statement in tree.body] if by_statement else [tree.body]:
-            yield from _nested(compile(ast.Module(body, []), filename, "exec", flags, dont_inherit=True))
+            yield from nested_code(compile(ast.Module(body, []), filename, "exec", flags, dont_inherit=True))
 
     with_hooks = ast.fix_missing_locations(_Hooking(source).visit(parsed(source)))
     try:
@@ -175,8 +175,8 @@ def parsed(source: str) -> ast.Module:
         return ast.Module([], [])
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested_code(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested_code(constant)

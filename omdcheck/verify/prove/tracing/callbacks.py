@@ -7,12 +7,11 @@ symbol, so if this call changes nothing that the function can reach, then no cal
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from types import (
     BuiltinFunctionType,
-    CodeType,
     FunctionType,
     MemberDescriptorType,
     MethodType,
@@ -27,6 +26,7 @@ import sympy
 from omdcheck.f64.regularizers import Regularizer
 from omdcheck.language import python
 from omdcheck.language.own_code import module_of
+from omdcheck.language.recompiling import nested_code
 from omdcheck.verify.prove.tracing.record import RECORD
 from omdcheck.verify.prove.tracing.refusals import refuse
 from omdcheck.verify.prove.tracing.symbolic import Comparison, Symbolic
@@ -123,7 +123,7 @@ def _library_of(thing: Any) -> str | None:
 
 
 def _used_by(function: FunctionType, names: set[str]) -> list[Any]:
-    own = sorted({name for code in _nested(function.__code__) for name in code.co_names if name.isidentifier()})
+    own = sorted({name for code in nested_code(function.__code__) for name in code.co_names if name.isidentifier()})
     names.update(own)
     named = [function.__globals__[name] for name in own if name in function.__globals__]
     held = []
@@ -131,13 +131,6 @@ def _used_by(function: FunctionType, names: set[str]) -> list[Any]:
         with suppress(ValueError):  # The enclosing function has not assigned it yet.
             held.append(cell.cell_contents)
     return [*held, function.__defaults__, function.__kwdefaults__, vars(function), *named]
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
 
 
 def _is_users(module: str) -> bool:

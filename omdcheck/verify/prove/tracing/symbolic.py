@@ -43,7 +43,7 @@ def lift(x: object) -> Symbolic:
         refuse("computes with a string")
     try:
         if (exact := fraction(x)) is None:
-            refuse("has a constant that Python may have rounded. Write it in the claim, or at the top of its file")
+            refuse(f"has a constant that Python may have rounded, {x!r}. Write it in the claim, or use a Fraction")
         return Symbolic(rational(exact))
     except TypeError:
         refuse(f"computes with a {type(x).__name__}")
