@@ -193,7 +193,7 @@ def _refutation(claim: Claim, false: Decision, evidence: ClaimEvidence) -> str:
         sentences.append("That case is moved in its last digits, so that it meets its precondition exactly.")
     if false.rounded:
         constants = _constants(list(false.rounded))
-        sentences.append(f"This rests on {constants}, and holds for all values that agree to six digits.")
+        sentences.append(f"This rests on {constants}, and is so for all values that agree to six digits.")
     if claim.correction:
         sentences.append(f"The correct form is {claim.correction.id}: {first_paragraph(claim.correction.statement)}")
     if raised := [each for each in evidence.decisions if each.traceback]:
