@@ -30,6 +30,8 @@ from omdcheck.mp.balls import ONE_THREAD
 HOOKS = sys.modules[__name__]
 NUMERICAL_LIBRARIES = ("math", "numpy", "scipy", "statistics")
 """Their functions compute in float64, so their results are rounded."""
+FRACTION_PRICE = 12
+"""Of one exact operation on Python's own numbers, in the units of `Backend.cost`."""
 LEFT_ALONE = (math.floor, math.ceil, math.trunc)
 """These ask their arguments to do the work, and so are exact already."""
 
@@ -80,6 +82,7 @@ class ValueReading(ExactReading):
         return number if self.backend.rounds_fractions else super().as_written(number)
 
     def held(self, exact: Fraction) -> Fraction:
+        self.backend.cost += FRACTION_PRICE
         return Fraction(float(exact)) if self.backend.rounds_fractions else exact
 
     def pi(self) -> Any:

@@ -224,7 +224,7 @@ INF_SCHEDULED = Run("inf", {"schedule": "0.05", "q": 0.4}, reference=lambda: f64
 EXP3_IX_SCHEDULED = Run("exp3-ix", {"schedule": "0.1", "gamma": 0.03}, reference=lambda: f64.Exp3IX(D, 0.1, 0.03))
 
 WHOLE_RUN = {
-    "hedge": (HEDGE, of_run(entropy.theorem_3)),
+    "hedge": (HEDGE, of_run(entropy.regret_of_hedge)),
     "hedge, signed losses": (Run("hedge", {"eta": 0.3}, least_loss=-1), of_run(experts.ftrl_regret, "range", power=0)),
     "exp3": (EXP3, of_run(entropy.theorem_3_on_bandit_runs)),
     "exp3, scheduled": (EXP3_SCHEDULED, of_run(bandits.bandit_ftrl_regret, eta=0.2, power=0.5)),
