@@ -63,7 +63,9 @@ def _end_with_the_parent() -> None:
 
 
 def _check(where: str, id: str, examine: Examine, most_seconds: float) -> Finding:
-    claim = replace(named(f"{where}:{id}"), home=where)
+    claim = named(f"{where}:{id}")
+    if claim.home != where:  # A copy would be a new claim, whose proof is of no use to those that cite it.
+        claim = replace(claim, home=where)
     with open(os.devnull, "w", encoding=sys.getdefaultencoding()) as nowhere:
         # This also ends a claim that is stuck inside one call of C, where no signal is handled.
         faulthandler.dump_traceback_later(most_seconds, file=nowhere, exit=True)

@@ -41,11 +41,10 @@ def falls_from(a: Expr, t: Expr, slope: Expr, region: Region) -> bool:
 
 @lru_cache(maxsize=256)
 def _points(region: Region) -> list[Point]:
-    generator = random.Random(0)
+    drawn = {variable: _numbers(place, interval) for place, (variable, interval) in enumerate(region.intervals)}
     points: list[Point] = []
     for draw in range(DRAWS):
-        pick = _special_number if draw < SPECIAL_POINTS else _number
-        point = {variable: pick(generator, interval) for variable, interval in region.intervals}
+        point = {variable: numbers[draw] for variable, numbers in drawn.items()}
         if all(_sign(fact, point) in signs for fact, signs in region.facts):
             points.append(point)
         if len(points) == POINTS:
@@ -53,16 +52,24 @@ def _points(region: Region) -> list[Point]:
     return points
 
 
-def _special_number(generator: random.Random, interval: ExactInterval) -> Any:
-    """Where sides tend to meet."""
-    numbers = [Fraction(0), Fraction(1), interval.low, interval.high]
-    inside = [number for number in numbers if isinstance(number, Fraction) and number in interval]
-    return _ball(generator.choice(inside)) if inside else _number(generator, interval)
-
-
-def _number(generator: random.Random, interval: ExactInterval) -> Any:
+@lru_cache(maxsize=1024)
+def _numbers(seed: int, interval: ExactInterval) -> list[Any]:
+    """One for each draw. The regions of one search have most of their intervals in common."""
+    generator = random.Random(seed)
     low = _ball(interval.low if interval.low > -math.inf else min(interval.high, 0) - FAR)
     high = _ball(interval.high if interval.high < math.inf else max(interval.low, 0) + FAR)
+    special = _special_numbers(interval)
+    first = generator.choices(special, k=SPECIAL_POINTS) if special else []
+    return first + [_number(generator, low, high) for _ in range(DRAWS - len(first))]
+
+
+def _special_numbers(interval: ExactInterval) -> list[Any]:
+    """Where sides tend to meet."""
+    numbers = [Fraction(0), Fraction(1), interval.low, interval.high]
+    return [_ball(number) for number in numbers if isinstance(number, Fraction) and number in interval]
+
+
+def _number(generator: random.Random, low: Any, high: Any) -> Any:
     small = 10 ** (-DECADES * generator.random() ** 2)
     way = generator.randrange(4)
     if way == 0:
