@@ -62,7 +62,8 @@ def holds(claim: Claim, evidence: ClaimEvidence) -> Finding:
     tightness = [{"statement": call.label} | call.figure | {"input": call.case} for call in calls]
     closest = calls[0].words if calls else "equal"
     if "T" in evidence.reached:
-        closest += f"{' and rising' if rise else ''}, T ≤ {evidence.reached['T']:,}"
+        is_rising = rise and calls and evidence.rise and evidence.rise[0] == calls[0].label
+        closest += f"{' and rising' if is_rising else ''}, T ≤ {evidence.reached['T']:,}"
     return Finding(
         id=claim.id,
         verdict="holds",
@@ -97,7 +98,8 @@ def _rise(evidence: ClaimEvidence) -> str:
         label, decisions = evidence.rise
         earlier, last = (ratio(decision, label) for decision in decisions)
         if earlier is not None and last is not None and last > earlier:
-            return f"lhs/rhs was still rising, from {earlier:.4g} to {last:.4g} at T = {evidence.reached['T']:,}."
+            name = f"In “{label}”, lhs/rhs" if label else "lhs/rhs"
+            return f"{name} was still rising, from {earlier:.4g} to {last:.4g} at T = {evidence.reached['T']:,}."
     return ""
 
 

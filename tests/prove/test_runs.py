@@ -81,7 +81,8 @@ def test_a_proof_gives_its_induction_its_lemmas_and_its_conditions(prove):
     assert proof.cites == ("tsallis_per_round", "inf_second_moment") and finding.notes == ()
     assert "by induction" in proof.text and "by the lemma inf_second_moment" in proof.text
     assert r"by the lemma inf\_second\_moment" in latex.text
-    assert prove(general.local_norm_step).notes == ("Proved wherever its roots exist and its steps and sets exist.",)
+    note = "Proved wherever each m.root has a root and each step and set exists."
+    assert prove(general.local_norm_step).notes == (note,)
 
 
 def test_a_false_neighbour_is_not_proved(prove):

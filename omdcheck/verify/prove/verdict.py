@@ -70,16 +70,21 @@ def with_attempt(claim: Claim, finding: Finding) -> Finding:
 def _proved(claim: Claim, finding: Finding, attempts: list[Attempt], figure: dict[str, object]) -> Finding:
     """What the search for a counterexample left out no longer matters."""
     conditions = dict(condition for each in attempts for condition in _conditions(each))
-    covers = _covered(claim) + (f"; wherever {' and '.join(conditions)}" if conditions else "")
+    covers = _covered(claim) + (f"; wherever {_all_of(list(conditions))}" if conditions else "")
     beyond_ranges = [condition for condition, is_a_range in conditions.items() if not is_a_range]
     return replace(
         finding,
         verdict="proved",
         message=f"{'It was expected to be refuted. ' if claim.expected == 'refuted' else ''}Proved {covers}.",
         warning="",
-        notes=(f"Proved wherever {' and '.join(beyond_ranges)}.",) if beyond_ranges else (),
+        notes=(f"Proved wherever {_all_of(beyond_ranges)}.",) if beyond_ranges else (),
         figures=finding.figures | {"proof": figure | {"covers": covers}},
     )
+
+
+def _all_of(clauses: list[str]) -> str:
+    *others, last = clauses
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _written(each: Attempt) -> Iterator[writing.Written]:
@@ -139,14 +144,14 @@ def _conditions(each: Attempt) -> Iterator[tuple[str, bool]]:
     for source, condition in each.conditions:
         variables = condition.relation.formula.free_symbols
         if source is Source.EXISTENCE and len(variables) > 1:
-            yield "its steps and sets exist", False
+            yield "each step and set exists", False
         elif variables & record.definitions.keys() - set(record.sizes.values()):
-            yield "its preconditions hold", False
+            yield "each m.assume holds", False
         else:
             notation = Notation(frozenset(record.coordinates), {})
             yield notation.relation(condition.relation, condition.setting.region).text, len(variables) == 1
     if record.has_roots:
-        yield "its roots exist", False
+        yield "each m.root has a root", False
 
 
 def _covered(claim: Claim) -> str:
