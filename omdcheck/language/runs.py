@@ -138,7 +138,8 @@ class _Play:
         if m.is_playing:
             raise Unsupported("A run cannot be played within another. State the inner one as a claim of its own.")
         m.is_playing = True
-        paths, total = [self._arrived(1, self._start, 0)], 0
+        paths = [self._arrived(1, self._start, 0)]
+        path, t, total, cost, drop = paths[0], 0, 0, 0, 0  # as they are if there is no round
         for t, row in enumerate(rounds, 1):
             earlier, paths = paths, []
             for path in earlier:
@@ -237,9 +238,19 @@ def _weighted(probability: Any, value: Any) -> Any:
 
 
 def _over_rounds(each: list[tuple[int, Statement]]) -> Statement:
+    """One statement with a row for each round. A `keeps` that branches can state something else in each of them."""
+    if len({(statement.relation, np.shape(statement.lhs)) for _, statement in each}) > 1:
+        each = [(t, part) for t, statement in each for part in _as_inequalities_of_numbers(statement)]
     rounds, statements = zip(*each)
     lhs, rhs = (np.stack([getattr(statement, side) for statement in statements]) for side in ("lhs", "rhs"))
     return Statement(statements[0].relation, lhs, rhs, rounds)
+
+
+def _as_inequalities_of_numbers(statement: Statement) -> Iterator[Statement]:
+    for lhs, rhs in zip(np.ravel(statement.lhs), np.ravel(statement.rhs)):
+        yield Statement("≤", lhs, rhs)
+        if statement.relation == "=":
+            yield Statement("≤", rhs, lhs)
 
 
 def _named(function: Callable[..., Any], name: str) -> str:

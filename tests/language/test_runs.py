@@ -59,11 +59,33 @@ def adding_up(potential=lambda s, t: -s, keeps=None):
         (adding_up(keeps=lambda s: [s >= 0, s > 0]), "condition 2 of keeps, at the start"),
         (adding_up(keeps=lambda s: s <= 1.5), "condition 1 of keeps, in round 2"),
         (adding_up(keeps=lambda s: s == 0), "condition 1 of keeps, in round 1"),
+        (adding_up(keeps=lambda s: s >= 0 if s == 0 else s == 0), "condition 1 of keeps, in round 1"),
     ],
 )
 def test_the_search_names_the_statement_and_the_round(false, named):
     finding = omdcheck.check(false)
     assert finding.verdict == "refuted" and named in finding.message
+
+
+@pytest.mark.parametrize(
+    "keeps", [lambda s: s == 0 or s >= 0.5, lambda s: s >= 0 if s == 0 else s * np.ones(3) >= 0.5], ids=["or", "shapes"]
+)
+def test_keeps_may_state_something_else_in_each_round(keeps):
+    @claim(a=domains.series(0.5, 1, T=(1, 4)))
+    def true(m, a):
+        total, last = m.run(lambda s, a_t, t: (s + a_t, a_t), 0, a, lambda s, t: -s, keeps)
+        return eq(total, last)
+
+    assert true(a=[0.5, 1, 0.75]).holds
+
+
+def test_a_run_of_no_rounds_costs_nothing_and_ends_at_its_start():
+    @claim(a=SERIES)
+    def without_the_first(m, a):
+        total, last = m.run(lambda s, a_t, t: (s + a_t, a_t), 3, a[1:], lambda s, t: -s)
+        return {"total": eq(total, 0), "last": eq(last, 3)}
+
+    assert without_the_first(a=[0.5]).holds
 
 
 def test_a_tie_in_what_is_kept_hides_no_counterexample():
