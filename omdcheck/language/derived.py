@@ -33,6 +33,8 @@ SYNONYMS: dict[Any, Any] = {
     "scipy.special.erf": math.erf, "scipy.special.erfc": math.erfc, "scipy.special.expm1": np.expm1,
     "scipy.special.log1p": np.log1p,
 }  # fmt: skip
+ALWAYS_ARRAYS = frozenset([np.where, np.array, np.asarray, np.copy])
+"""Of numbers these make an array of no axes, which `+=` changes under each of its names. The others give a number."""
 SCIPY_MODULES = ("scipy.special", "scipy.stats")
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from omdcheck.language import indexing
 from omdcheck.language.backend import Backend, Data
 from omdcheck.language.constants import ExactFloat, Unsupported, as_written, fraction
-from omdcheck.language.derived import DERIVED, Axis, entry_of
+from omdcheck.language.derived import ALWAYS_ARRAYS, DERIVED, Axis, entry_of
 from omdcheck.loading import signature
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
@@ -33,7 +33,6 @@ METHODS = frozenset(
         "argmin",
         "argsort",
         "clip",
-        "copy",
         "cumprod",
         "cumsum",
         "diagonal",
@@ -85,7 +84,7 @@ def _in_place(ufunc: np.ufunc) -> Callable[..., Any]:
 
     def method(self: Value, other: object) -> Any:
         new = operator(self, other)
-        if not self.ndim or new is NotImplemented:
+        if not (self.ndim or self._has_no_axes) or new is NotImplemented:
             return new
         if new.shape != self.shape:
             raise ValueError(f"A result of the shape {new.shape} does not fit in an array of the shape {self.shape}.")
@@ -111,6 +110,8 @@ class Value:
     _owns_data = False
     """Whether no other array has the same `data`, so that an assignment may write into it."""
     _aliases: list[weakref.ref[Value]] | None = None
+    _has_no_axes = False
+    """Whether it is an array of no axes, as `np.where` makes of numbers. Unlike a number, that changes in place."""
 
     def __init__(self, backend: Backend, data: Data, is_constant: bool = False) -> None:
         self.backend = backend
@@ -214,7 +215,7 @@ class Value:
 
     def __setitem__(self, index: Any, item: object) -> None:
         new = lift(self.backend, item)
-        if not self.ndim:
+        if not (self.ndim or self._has_no_axes):
             raise TypeError("A scalar has no items to assign.")
         if not self.is_real and new.data.dtype.kind not in ("b", self.data.dtype.kind):
             raise Unsupported("NumPy would cut this number down to fit the array. Start from np.zeros(d) or 0 * x.")
@@ -347,6 +348,11 @@ class Value:
     def __copy__(self) -> Value:
         return Value(self.backend, self.data.copy(), self.is_constant)
 
+    def copy(self) -> Value:
+        made = self.__copy__()
+        made._has_no_axes = self._has_no_axes
+        return made
+
     def __deepcopy__(self, memo: object) -> Value:
         return self.__copy__()
 
@@ -468,8 +474,13 @@ def apply(backend: Backend, function: Any, args: tuple[Any, ...], kwargs: dict[s
     try:
         entry = _supported_entry(function, len(args), tuple(kwargs))
         if entry in SUPPORTED:
-            return SUPPORTED[entry](backend, *args, **kwargs)
-        return DERIVED[entry](partial(lift, backend), *args, **kwargs)
+            made = SUPPORTED[entry](backend, *args, **kwargs)
+        else:
+            made = DERIVED[entry](partial(lift, backend), *args, **kwargs)
+        if type(made) is Value and not made.ndim and made._has_no_axes != (entry in ALWAYS_ARRAYS):
+            made = made.__copy__()
+            made._has_no_axes = entry in ALWAYS_ARRAYS
+        return made
     except Unsupported:
         if not is_constant((args, kwargs)):
             raise

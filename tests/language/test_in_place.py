@@ -112,6 +112,24 @@ def test_rows_and_slices_change_their_table_and_masks_their_names():
     assert normalised(table=[[0.5, 0.5], [0.75, 0.25]])
 
 
+@pytest.mark.parametrize(
+    ("made", "changes"),
+    [(lambda t: np.where(t > 0, t, 0.0), 1), (np.asarray, 1), (np.array, 1), (lambda t: np.heaviside(t, 0.0), 0)],
+)
+def test_an_array_of_no_axes_changes_in_place_and_a_number_does_not(made, changes):
+    def change(t):
+        first = second = made(t)
+        second += 1
+        return first - made(t)
+
+    @claim(t=domains.scalar(0, 1))
+    def as_in_numpy(m, t):
+        return eq(change(t), changes)
+
+    assert change(np.float64(0.5)) == changes
+    assert as_in_numpy(t=0.5).holds
+
+
 def test_a_statement_keeps_the_arrays_of_a_tuple_as_they_were():
     @claim(g=SIGNED)
     def stated_first(m, g):

@@ -303,6 +303,46 @@ def test_a_step_with_randomness_of_its_own_is_not_proved(prove, noise):
     assert "may answer differently at each call" in prove(false).message
 
 
+def test_a_step_that_imports_its_randomness_is_not_proved(prove):
+    def step(s, a_t, t):
+        import random
+
+        return s, 1 if random.randrange(10**9) == 0 else 0
+
+    @claim(a=SERIES)
+    def false(m, a):
+        return leq(m.run(step, 0, a, lambda s, t: 0)[0], 0)
+
+    assert "it imports `random` within `step`" in prove(false).message
+
+
+@claim(onto=domains.feasible_set(), x=POINT)
+def a_cap_leaves_room(m, onto, x):
+    return leq(1, onto.cap * len(x))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        lambda m, x, t: [m.Ball(t), leq(0, t)][1],
+        lambda m, x, t: [m.Box(0, t), leq(0, t)][1],
+        lambda m, x, t: [m.Simplex(floor=t), leq(0, t)][1],
+        lambda m, x, t: m.use(a_cap_leaves_room, onto=m.Simplex(cap=t), x=x) or leq(0, t),
+        lambda m, x, t: leq(np.where(m.project(m.NegativeEntropy(), x, m.Box(0, t**2)) > 0, 0, 1), 0),
+    ],
+)
+def test_a_set_gives_a_proof_no_more_than_the_reference_asks_of_it(prove, statement):
+    assert prove(claim(x=POINT, t=domains.scalar(-1, 1))(statement)).verdict == "holds"
+
+
+def test_a_clip_may_have_an_infinite_end(prove):
+    @claim(g=domains.vector(-1, 1))
+    def true(m, g):
+        return [leq(g, np.clip(g, 0, np.inf)), leq(np.clip(g, -np.inf, 0), g)]
+
+    assert prove(true).verdict == "proved"
+
+
 def test_a_lemma_cannot_hide_that_a_step_must_exist(prove):
     @claim(t=domains.scalar(-10, 10), s=domains.scalar(-10, 10))
     def lemma(m, t, s):
@@ -341,8 +381,28 @@ def with_a_view(m, g, losses):
     return eq(before, losses.sum())
 
 
+def with_no_axes(m, g, losses):
+    total = alias = np.where(True, g.sum(), 0)
+    alias -= np.maximum(g.sum() - 50, 0)
+    return eq(total, g.sum())
+
+
+def with_a_converted_copy(m, g, losses):
+    ones = np.full(len(g), 1)
+    converted = np.asarray(ones, dtype=float)
+    converted += np.maximum(g - 50, 0)
+    return eq(converted, ones)
+
+
 @pytest.mark.parametrize(
-    ("false", "why"), [(with_integers, "may hold integers"), (with_one_number, "keepdims"), (with_a_view, "in place")]
+    ("false", "why"),
+    [
+        (with_integers, "may hold integers"),
+        (with_one_number, "keepdims"),
+        (with_a_view, "in place"),
+        (with_no_axes, "in place"),
+        (with_a_converted_copy, "in place"),
+    ],
 )
 def test_an_array_that_numpy_treats_differently_is_refused(prove, false, why):
     assert why in prove(claim(g=domains.vector(0, 100), losses=domains.sequence(0, 100))(false)).message

@@ -143,9 +143,10 @@ def _conditions(each: Attempt) -> Iterator[tuple[str, bool]]:
     assert record is not None
     for source, condition in each.conditions:
         variables = condition.relation.formula.free_symbols
-        if source is Source.EXISTENCE and len(variables) > 1:
+        has_unknowns = variables & record.definitions.keys() - set(record.sizes.values())
+        if source is Source.EXISTENCE and (has_unknowns or len(variables) > 1):
             yield "each step and set exists", False
-        elif variables & record.definitions.keys() - set(record.sizes.values()):
+        elif has_unknowns:
             yield "each m.assume holds", False
         else:
             notation = Notation(frozenset(record.coordinates), {})

@@ -6,6 +6,7 @@ symbol, so if this call changes nothing that the function can reach, then no cal
 
 from __future__ import annotations
 
+import dis
 import numbers
 from collections.abc import Callable
 from contextlib import suppress
@@ -78,7 +79,7 @@ def _parts(thing: Any, names: set[str]) -> list[Any] | None:
     if isinstance(thing, Symbolic | Comparison):
         return [thing._formula]
     if (library := _library_of(thing)) is not None:
-        return [] if library.partition(".")[0].lstrip("_") in _WITHOUT_STATE else None
+        return [] if _is_without_state(library) else None
     if isinstance(thing, _UNCHANGING) or type(thing).__module__.startswith(_OUR_PACKAGES):
         return []
     match thing:
@@ -111,6 +112,10 @@ def _parts(thing: Any, names: set[str]) -> list[Any] | None:
     return [type(thing), *slots, *getattr(thing, "__dict__", {}).values()]
 
 
+def _is_without_state(module: str) -> bool:
+    return module.partition(".")[0].lstrip("_") in _WITHOUT_STATE
+
+
 def _library_of(thing: Any) -> str | None:
     """The name of its module, if it is a library, or a library's function or class."""
     if isinstance(thing, FunctionType | type):
@@ -125,6 +130,10 @@ def _library_of(thing: Any) -> str | None:
 def _used_by(function: FunctionType, names: set[str]) -> list[Any]:
     own = sorted({name for code in nested_code(function.__code__) for name in code.co_names if name.isidentifier()})
     names.update(own)
+    for code in nested_code(function.__code__):
+        for instruction in dis.get_instructions(code):
+            if instruction.opname == "IMPORT_NAME" and not _is_without_state(instruction.argval):
+                refuse(f"imports `{instruction.argval}` within `{function.__name__}`. Import it at the top of the file")
     named = [function.__globals__[name] for name in own if name in function.__globals__]
     held = []
     for cell in function.__closure__ or ():

@@ -6,7 +6,7 @@ That each argument lies in its domain, and that each precondition of the lemma i
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -42,6 +42,8 @@ def cite(m: Any, lemma: Claim, given: dict[str, Any]) -> None:
         if isinstance(passed[name], Symbolic):
             record.require_finite(passed[name]._formula, f"{name} is finite for {lemma.id}")
             _require(f"{name} is in the domain of {lemma.id}", _in_domain(domain, passed[name]))
+        elif isinstance(passed[name], TracedSimplex):
+            _require(f"{name} is in the domain of {lemma.id}", [passed[name]._exists()])
 
     record.citing = lemma.id
     statements = stated(python.exactly(lemma.function)(m, **passed))
@@ -102,7 +104,7 @@ def _within(x: Symbolic, low: End, high: End) -> Iterator[Comparison]:
         yield x <= Fraction(high)
 
 
-def _require(label: str, conditions: Iterator[Comparison]) -> None:
+def _require(label: str, conditions: Iterable[Comparison]) -> None:
     for condition in conditions:
         for relation in relations(condition._formula):
             RECORD.get().require(label, relation, is_side_condition=True)

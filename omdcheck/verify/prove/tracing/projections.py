@@ -20,6 +20,7 @@ from omdcheck.verify.prove.tracing.regularizers import EUCLIDEAN, TracedPsi
 from omdcheck.verify.prove.tracing.symbolic import (
     Comparison,
     Symbolic,
+    as_comparison,
     as_vector,
     lift,
     maximum,
@@ -39,6 +40,10 @@ class TracedSimplex:
 
     def _ends(self) -> list[Symbolic | None]:
         return [self.floor, self.cap]
+
+    def _exists(self) -> Comparison:
+        d = Symbolic(RECORD.get().sizes[RECORD.get().axis])
+        return (self.floor >= 0) & (self.floor * d <= 1) & (self.cap * d >= 1) & (self.cap <= 1)
 
     def _projection(self, psi: TracedPsi, theta: Symbolic, solver: Solver) -> Symbolic:
         """The x with ∇ψ(x) = θ − λ, cut off at the floor and the cap, for a number λ that makes its sum 1."""
@@ -72,6 +77,9 @@ class TracedBox:
     def _ends(self) -> list[Symbolic | None]:
         return [self._low, self._high]
 
+    def _exists(self) -> Comparison:
+        return as_comparison(self._low is None or self._high is None or self._low <= self._high)
+
     def _projection(self, psi: TracedPsi, theta: Symbolic, solver: Solver) -> Symbolic:
         if psi._formulas is EUCLIDEAN:
             x = theta if self._low is None else maximum(theta, self._low)
@@ -79,7 +87,8 @@ class TracedBox:
         if self._high is None:
             x = from_gradient(psi, theta, assume_exists)
             return x if self._low is None else maximum(x, self._low)
-        assume_exists(self._high > 0)
+        for relation in relations((self._high > 0)._formula):  # At 0 there is a projection, but it has no gradient.
+            RECORD.get().require("the upper end of the box is positive", relation, is_side_condition=True)
         return _between(psi, theta, lift(0) if self._low is None else self._low, self._high, solver, REALS)
 
 
@@ -90,6 +99,9 @@ class TracedBall:
 
     def _ends(self) -> list[Symbolic | None]:
         return [self.radius, lift(self.norm)]
+
+    def _exists(self) -> Comparison:
+        return self.radius > 0
 
     def _holds(self, x: Symbolic) -> Comparison:
         return abs(x).sum() <= self.radius if self.norm == 1 else x @ x <= self.radius**2
@@ -134,6 +146,7 @@ def projection(psi: TracedPsi, theta: Symbolic, onto: TracedSet, solver: Solver)
     defining = [theta._formula, *psi._parameters(), *ends]
     key = "projection", psi.name, type(onto).__name__, tuple(None if x is None else record.key(x) for x in defining)
     if key not in record.scope.unknowns:
+        assume_exists(onto._exists())
         record.require_finite(theta._formula, "the gradient of the point that is projected is finite")
         record.scope.unknowns[key] = onto._projection(psi, theta, solver)._formula
     return as_vector(record.scope.unknowns[key])

@@ -15,7 +15,7 @@ import numpy as np
 import sympy
 
 from omdcheck.language.constants import as_written, fraction
-from omdcheck.language.derived import DERIVED, entry_of
+from omdcheck.language.derived import ALWAYS_ARRAYS, DERIVED, entry_of
 from omdcheck.verify.prove.rules.algebra import Expr, rational
 from omdcheck.verify.prove.rules.terms import Formula, Operation, Term, term
 from omdcheck.verify.prove.tracing import arms, rounds
@@ -81,8 +81,8 @@ def _is_one_coordinate(x: Symbolic | Comparison) -> bool:
 
 
 def _require_own_numbers(x: Symbolic | Comparison) -> None:
-    if isinstance(x, Symbolic) and x._is_view:
-        refuse("changes a row of a sequence in place. Take a .copy() of it")
+    if isinstance(x, Symbolic) and x._may_be_shared:
+        refuse("changes in place what may share its numbers with another array. Write a = a + b, or take a .copy()")
 
 
 def _is_of_floats(formula: Formula) -> bool:
@@ -98,9 +98,9 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
 
     def method(self: Symbolic | Comparison, other: object) -> Any:
         new = operation(self, other)
+        _require_own_numbers(self)
         if not self._axes:
             return new
-        _require_own_numbers(self)
         if new._axes != self._axes:
             refuse("changes the shape of an array in place")
         self._formula = new._formula
@@ -113,10 +113,10 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
 class Symbolic:
     """A number or an array. The formula is that of one entry, which stands for all of them."""
 
-    __slots__ = ("_axes", "_formula", "_is_view")
+    __slots__ = ("_axes", "_formula", "_may_be_shared")
 
-    def __init__(self, formula: Formula, axes: Axes = (), is_view: bool = False) -> None:
-        self._is_view = is_view
+    def __init__(self, formula: Formula, axes: Axes = (), may_be_shared: bool = False) -> None:
+        self._may_be_shared = may_be_shared
         self._formula = formula
         self._axes = axes
 
@@ -171,7 +171,7 @@ class Symbolic:
             return Symbolic(arms.at_arm(record, index._hit, vector(self)._formula))
         if self._axes[:1] != ("T",) or not isinstance(index, Symbolic) or index._axes:
             refuse("indexes a vector with something other than an arm")
-        return Symbolic(rounds.row(record, self._formula, index._formula), self._axes[1:], is_view=True)
+        return Symbolic(rounds.row(record, self._formula, index._formula), self._axes[1:], self.ndim > 1)
 
     def __setitem__(self, index: object, value: object) -> None:
         if not isinstance(index, Arm):
@@ -342,11 +342,19 @@ def sqrt(x: object) -> Symbolic:
     return np.sqrt(lift(x))
 
 
+def is_float(x: object, value: float) -> bool:
+    return isinstance(x, float) and x == value
+
+
 def minimum(a: object, b: object) -> Symbolic:
+    if is_float(b, np.inf):
+        return +lift(a)
     return (lift(a) + b - abs(lift(a) - b)) / 2
 
 
 def maximum(a: object, b: object) -> Symbolic:
+    if is_float(b, -np.inf):
+        return +lift(a)
     return (lift(a) + b + abs(lift(a) - b)) / 2
 
 
@@ -377,6 +385,13 @@ def _as_floats(x: object, dtype: object = float) -> Symbolic:
     return lift(x)
 
 
+def _as_array(x: object, dtype: object = None) -> Symbolic:
+    """NumPy gives back the same array, unless it must turn integers into floats."""
+    array = _as_floats(x, dtype or float)
+    array._may_be_shared |= bool(dtype and array._axes) and not _is_of_floats(array._formula)
+    return array
+
+
 @refusing_errors
 def call(function: Any, arguments: tuple[object, ...], named: dict[str, object]) -> object:
     """A function of NumPy, SciPy or `math`."""
@@ -384,10 +399,13 @@ def call(function: Any, arguments: tuple[object, ...], named: dict[str, object])
     if entry in _OPERATIONS and not named:
         return _OPERATIONS[entry](*map(lift, arguments))
     if entry in _FUNCTIONS:
-        return _FUNCTIONS[entry](*arguments, **named)
-    if entry in DERIVED:
-        return DERIVED[entry](lift, *arguments, **named)
-    refuse(f"uses `{getattr(function, '__name__', 'a function')}` in a way that the prover does not know")
+        made = _FUNCTIONS[entry](*arguments, **named)
+    elif entry in DERIVED:
+        made = DERIVED[entry](lift, *arguments, **named)
+    else:
+        refuse(f"uses `{getattr(function, '__name__', 'a function')}` in a way that the prover does not know")
+    is_number = isinstance(made, Symbolic) and not made._axes
+    return Symbolic(lift(made)._formula, may_be_shared=entry in ALWAYS_ARRAYS) if is_number else made
 
 
 _OPERATIONS: dict[object, Callable[..., object]] = {
@@ -425,7 +443,7 @@ _FUNCTIONS: dict[object, Callable[..., object]] = {
     np.full: lambda shape, value: filled(shape, Symbolic(FLOAT_ZERO) + value if isinstance(value, float) else value),
     np.zeros_like: lambda x: 0 * vector(x),
     np.ones_like: lambda x: 0 * vector(x) + 1,
-    np.asarray: _as_floats,
+    np.asarray: _as_array,
     np.array: lambda x, dtype=float: copy(_as_floats(x, dtype)),
     np.copy: copy,
 }

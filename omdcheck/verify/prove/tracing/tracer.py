@@ -18,7 +18,17 @@ from omdcheck.verify.prove.tracing.projections import TracedBall, TracedBox, Tra
 from omdcheck.verify.prove.tracing.record import RECORD, Unknown, inequalities_first
 from omdcheck.verify.prove.tracing.refusals import closed, refuse
 from omdcheck.verify.prove.tracing.regularizers import EUCLIDEAN, Formulas, TracedPsi
-from omdcheck.verify.prove.tracing.symbolic import Arm, Symbolic, as_comparison, as_vector, filled, lift, scalar, vector
+from omdcheck.verify.prove.tracing.symbolic import (
+    Arm,
+    Symbolic,
+    as_comparison,
+    as_vector,
+    filled,
+    is_float,
+    lift,
+    scalar,
+    vector,
+)
 
 
 @closed
@@ -113,22 +123,15 @@ class Tracer:
     # Mirror descent
 
     def Simplex(self, floor: object = 0, cap: object = 1) -> TracedSimplex:
-        onto, record = TracedSimplex(floor, cap), RECORD.get()
-        d = Symbolic(record.sizes[record.axis])
-        assume_exists((onto.floor >= 0) & (onto.floor * d <= 1) & (onto.cap * d >= 1) & (onto.cap <= 1))
-        return onto
+        return TracedSimplex(floor, cap)
 
     def Box(self, low: object = -math.inf, high: object = math.inf) -> TracedBox:
-        low, high = (None if isinstance(end, float) and math.isinf(end) else end for end in (low, high))
-        if low is not None and high is not None:
-            assume_exists(lift(low) <= high)
-        return TracedBox(low, high)
+        return TracedBox(None if is_float(low, -math.inf) else low, None if is_float(high, math.inf) else high)
 
     def Ball(self, radius: object = 1, norm: object = 2) -> TracedBall:
         order = RECORD.get().key(scalar(norm)._formula)
         if order not in (1, 2):
             refuse("has a ball whose norm is neither 1 nor 2")
-        assume_exists(scalar(radius) > 0)
         return TracedBall(radius, 1 if order == 1 else 2)
 
     def NegativeEntropy(self) -> TracedPsi:
