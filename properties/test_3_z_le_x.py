@@ -28,7 +28,7 @@ from drawing import (
 )
 from hypothesis import given
 
-from omdcheck import assert_holds, claim, domains, leq
+from omdcheck import assert_holds, claim, domains, eq, leq
 from omdcheck.claims import convex, general
 
 
@@ -59,12 +59,14 @@ LOSSES, COINS, ETA = domains.sequence(0, 10, d=(1, None)), domains.series(0, 1),
 
 
 def z_below_x_in_each_round(m, psi, eta, run):
+    """z ≤ x is true from any x, so the last statement ties it to the step that the learner took."""
     statements = {}
-    for t, (x, g, _) in enumerate(run, 1):
+    for t, (x, g, x_next) in enumerate(run, 1):
         x_tilde = m.mirror_step(psi, x, g, eta)
         z = general.mean_value_point(m, psi, x, x_tilde)
         statements[f"z ≤ x in round {t}"] = leq(z, x)
         statements[f"x̃ ≤ z in round {t}"] = leq(x_tilde, z)
+        statements[f"the learner takes this step in round {t}"] = eq(x_next, m.omd_step(psi, x, g, eta))
     return statements
 
 
