@@ -19,11 +19,11 @@ from omdcheck.claims import convex, general
 
 @pytest.mark.parametrize("reference", [f64, mp], ids=["f64", "mp"])
 def test_three_point_identity_on_a_worked_example(reference):
-    """With the entropy, the right side is Σ ln(xᵢ/yᵢ)(xᵢ − uᵢ), which is ¼ ln 3 + ¼ ln 3 here."""
-    psi, u, x, y = reference.NegativeEntropy(), [0.5, 0.5], [0.75, 0.25], [0.25, 0.75]
+    """With the entropy, the right side is Σ ln(xᵢ/yᵢ)(xᵢ − uᵢ), which is ¼ ln(5/2) − ¼ ln(5/8) = ½ ln 2 here."""
+    psi, u, x, y = reference.NegativeEntropy(), [0.25, 0.75], [0.5, 0.5], [0.2, 0.8]
     lhs = reference.bregman(psi, u, x) - reference.bregman(psi, u, y) + reference.bregman(psi, x, y)
     rhs = np.subtract(psi.grad(x), psi.grad(y)) @ np.subtract(x, u)
-    assert round(float(lhs), 12) == round(float(rhs), 12) == round(math.log(3) / 2, 12)
+    assert round(float(lhs), 12) == round(float(rhs), 12) == round(math.log(2) / 2, 12)
 
 
 @at_least_200
