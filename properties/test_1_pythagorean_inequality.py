@@ -4,8 +4,8 @@ Let x′ be the Bregman projection of y onto a closed convex set V. Then for eve
 
     B(u; x′) + B(x′; y) ≤ B(u; y).
 
-The claims are in omdcheck/claims/general.py and convex.py. README.md says what `assert_holds` checks, and where a
-failure's report goes.
+The claims are in omdcheck/claims/general.py and convex.py. Each projects the drawn u into V first. README.md says what
+`assert_holds` checks, and where a failure's report goes.
 """
 
 import pytest
@@ -52,7 +52,7 @@ def test_pythagorean_inequality_on_a_box_for_any_regularizer(psi, low, width, y,
     shape=shapes.filter(lambda shape: shape != "whole space"),
     size=strategies.numbers(1e-6, 1),
     y=vectors(2, 10),
-    share=strategies.numbers(-1, 0.9),
+    share=strategies.numbers(-0.9, 0.9),
 )
 def test_pythagorean_inequality_is_strict_on_balls_and_boxes(shape, size, y, share):
     """B(u; x′) + B(x′; y) < B(u; y), if y is outside the set and u is in its interior."""
