@@ -8,18 +8,22 @@ from omdcheck import strategies
 at_least_200 = settings(max_examples=max(200, settings().max_examples))
 """Under `--omdcheck-settings thorough` the profile asks for more."""
 other_sets = settings(max_examples=settings().max_examples // 2)
+"""For the tests on balls, boxes and the whole space."""
 whole_runs = settings(max_examples=settings().max_examples // 3)
 """An example of several rounds costs as much as several of one step."""
 
 D = st.shared(strategies.dimensions(1, 6), key="d")
 """One d for all the vectors of an example."""
 FEW_ARMS = st.shared(strategies.dimensions(1, 3), key="arms")
+"""A smaller d, for the tests that cost the most."""
 T = st.shared(st.integers(1, 5), key="T")
+"""One number of rounds for the losses and the coins of an example."""
 
 regularizers = strategies.regularizers()
 """The entropy, Tsallis's with any q, the log-barrier and the squared norm."""
 rates = strategies.rates(1e-12, 100)
 orders = strategies.tsallis_orders().map(lambda q: max(q, 0.001))
+"""The order q of INF's Tsallis entropy, from 0.001 to 1."""
 feasible_sets = D.flatmap(strategies.feasible_sets)
 """The simplex, with floors and caps from idle to as tight as can be."""
 shapes = st.sampled_from(["ball", "box", "l1 ball", "whole space"])

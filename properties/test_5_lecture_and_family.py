@@ -20,8 +20,10 @@ SHORT = replace(SETTINGS["quick"], examples=5, work=SETTINGS["quick"].work / 4, 
 
 @pytest.mark.parametrize("claim", CLAIMS.values(), ids=CLAIMS)
 def test_claim(claim, pytestconfig):
-    is_thorough = pytestconfig.getoption("omdcheck_settings") == "thorough"
-    settings = SETTINGS["thorough" if is_thorough else "quick"]
-    if getattr(claim, "expected", "holds") == "holds" and not is_thorough:
+    if pytestconfig.getoption("omdcheck_settings") == "thorough":
+        settings = SETTINGS["thorough"]
+    elif getattr(claim, "expected", None) == "refuted":  # The short search could miss its counterexample.
+        settings = SETTINGS["quick"]
+    else:
         settings = SHORT
     in_pytest.conclude(check(claim, in_pytest.seed(pytestconfig), settings))
