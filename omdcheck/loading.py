@@ -10,6 +10,7 @@ import sysconfig
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -109,6 +110,7 @@ def users_place(error: BaseException) -> Place | None:
     return None
 
 
+@cache
 def is_installed(filename: str) -> bool:
     """Whether a file is part of Python or of an installed package."""
     folders = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))

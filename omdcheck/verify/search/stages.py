@@ -1,6 +1,7 @@
 """One claim's search. Float64 proposes cases, stage by stage, and ball arithmetic decides them.
 
-Only a proved counterexample or a bug in a reference ends it early. A candidate that the balls dismiss is set aside.
+Only a proved counterexample, a bug in a reference or a claim that always raises ends it early. A candidate that the
+balls dismiss is set aside.
 """
 
 import zlib
@@ -107,6 +108,8 @@ class ClaimSearch:
     def _at_small_sizes(self) -> Iterator[None]:
         evidence, sweep, work = self.evidence, self.sweep, self.work
         evidence.examine(islice(self._random_cases(1), self.settings.examples), work, least=10, how=judge)
+        if evidence.decisions and all(each.outcome == "undecided" and each.traceback for each in evidence.decisions):
+            return  # The claim raises at every case, and its author should not wait to hear that.
         sweep.run(self._small_sizes, work, sizes.nearest(self.ranges))
         inside = sweep.scorer.inside + len(evidence.decisions) - evidence.count("outside")
         evidence.share_inside = inside / (inside + sweep.scorer.outside + evidence.count("outside"))

@@ -6,6 +6,7 @@ Whatever is not written out here makes the claim untraceable, even if the claim 
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from copy import copy
@@ -342,18 +343,18 @@ def sqrt(x: object) -> Symbolic:
     return np.sqrt(lift(x))
 
 
-def is_float(x: object, value: float) -> bool:
-    return isinstance(x, float) and x == value
+def is_infinity(x: object, sign: int) -> bool:
+    return isinstance(x, float) and math.isinf(x) and math.copysign(1, x) == sign
 
 
 def minimum(a: object, b: object) -> Symbolic:
-    if is_float(b, np.inf):
+    if is_infinity(b, 1):
         return +lift(a)
     return (lift(a) + b - abs(lift(a) - b)) / 2
 
 
 def maximum(a: object, b: object) -> Symbolic:
-    if is_float(b, -np.inf):
+    if is_infinity(b, -1):
         return +lift(a)
     return (lift(a) + b + abs(lift(a) - b)) / 2
 

@@ -24,7 +24,7 @@ from omdcheck.verify.prove.tracing.symbolic import (
     as_comparison,
     as_vector,
     filled,
-    is_float,
+    is_infinity,
     lift,
     scalar,
     vector,
@@ -126,7 +126,7 @@ class Tracer:
         return TracedSimplex(floor, cap)
 
     def Box(self, low: object = -math.inf, high: object = math.inf) -> TracedBox:
-        return TracedBox(None if is_float(low, -math.inf) else low, None if is_float(high, math.inf) else high)
+        return TracedBox(None if is_infinity(low, -1) else low, None if is_infinity(high, 1) else high)
 
     def Ball(self, radius: object = 1, norm: object = 2) -> TracedBall:
         order = RECORD.get().key(scalar(norm)._formula)
