@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 import sympy
 
-from omdcheck.verify.prove.rules.algebra import Exp, Expr, Log, factored, size
+from omdcheck.verify.prove.rules.algebra import CACHED, Exp, Expr, Log, factored, size
 from omdcheck.verify.prove.rules.intervals import End, ExactInterval
 from omdcheck.verify.prove.rules.reading import Reader, Undefined, Unsettled
 from omdcheck.verify.prove.rules.region import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Region
@@ -93,11 +93,17 @@ class Notation:
         return shown
 
     def _printed(self, expr: Expr, brackets: bool) -> Math:
-        vectors = (*self.coordinates, *self.points.values())
-        indexed = expr.xreplace({x: sympy.Symbol(f"{x.name}_i") for x in vectors})
-        text = _TextPrinter().doprint(indexed).replace("**", "^").replace("*", "·").replace("-", "−")
-        latex = sympy.latex(indexed.xreplace({x: _in_ascii(x) for x in indexed.free_symbols}), ln_notation=True)
-        return Math(f"({text})", rf"\left({latex}\right)") if brackets and expr.is_Add else Math(text, latex)
+        printed = _with_indices(expr, self.coordinates.union(self.points.values()))
+        return Math(f"({printed.text})", rf"\left({printed.latex}\right)") if brackets and expr.is_Add else printed
+
+
+@lru_cache(CACHED)
+def _with_indices(expr: Expr, vectors: frozenset[Expr]) -> Math:
+    """Each vector is shown as its coordinate i."""
+    indexed = expr.xreplace({x: sympy.Symbol(f"{x.name}_i") for x in vectors})
+    text = _TextPrinter().doprint(indexed).replace("**", "^").replace("*", "·").replace("-", "−")
+    latex = sympy.latex(indexed.xreplace({x: _in_ascii(x) for x in indexed.free_symbols}), ln_notation=True)
+    return Math(text, latex)
 
 
 def _in_ascii(variable: Expr) -> Expr:
@@ -129,6 +135,7 @@ def number(value: End) -> Math:
     return Math(text.replace("-", "−"), re.sub(r"^(-?)1 \\cdot ", r"\1", latex))
 
 
+@lru_cache(CACHED)
 def _tidy(expr: Expr) -> Expr:
     """The shortest of a few ways to write a product, which differ in its longest factor."""
     factors = sympy.Mul.make_args(expr)

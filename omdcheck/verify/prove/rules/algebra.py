@@ -185,17 +185,18 @@ class Ring:
         return False
 
 
-def _atoms(expr: Expr) -> set[Expr]:
+@lru_cache(CACHED)
+def _atoms(expr: Expr) -> frozenset[Expr]:
     if expr.is_Rational:
-        return set()
+        return frozenset()
     if expr.is_Symbol or isinstance(expr, Exp | Log):
-        return {expr}
+        return frozenset([expr])
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
-        return set().union(*map(_atoms, expr.args))
+        return frozenset().union(*map(_atoms, expr.args))
     raise ValueError(f"{expr} is no formula of the prover.")
 
 
-def _as_powers(atoms: set[Expr]) -> dict[Expr, tuple[Expr, int]]:
+def _as_powers(atoms: frozenset[Expr]) -> dict[Expr, tuple[Expr, int]]:
     """Each atom as a whole power of a generator."""
     as_power = {atom: (atom, 1) for atom in atoms}
     multiples = defaultdict(list)
@@ -222,6 +223,7 @@ def _as_root(atom: Expr) -> tuple[Expr, Expr] | None:
     return None
 
 
+@lru_cache(CACHED)
 def _power_of(generator: Expr, exponent: int) -> Expr:
     if root := _as_root(generator):
         base, multiple = root
