@@ -1,6 +1,7 @@
 """Checking many claims at once. Each is checked in a worker, however many there are, so the result is the same."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -53,6 +54,9 @@ def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which writes what it has.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    # A proof builds many small formulas, and meets each again. With the defaults, a run takes a tenth longer.
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "50000")
+    gc.set_threshold(20_000)
 
 
 def _end_with_the_parent() -> None:
