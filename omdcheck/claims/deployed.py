@@ -18,7 +18,7 @@ from omdcheck.claims.terms import COINS, COMPARATOR, ETA, LOSSES, POINT, SIGNED_
 from omdcheck.inputs import SMALLEST_PROBABILITY
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statements, claim, eq, leq
-from omdcheck.language.reference import ClaimedSet, Learner, Psi
+from omdcheck.language.reference import ClaimedLearner, ClaimedSet, Psi
 from omdcheck.language.value import Value as V
 
 PRIOR = domains.simplex()
@@ -200,7 +200,7 @@ def delayed_exp3_regret(m: M, prior: V, u: V, losses: V, delays: int, eta: V) ->
     """
     T, d = len(losses), len(u)
 
-    def expected_regret(learner: Learner, pending: list[Pending], t: int) -> V:
+    def expected_regret(learner: ClaimedLearner, pending: list[Pending], t: int) -> V:
         x, g = learner.probabilities(), losses[t]
 
         def after(arm: int) -> V:
@@ -245,7 +245,7 @@ def _delay(delays: int, t: int) -> int:
     return delays // DELAY_BASE ** (t % DELAY_PERIOD) % DELAY_BASE
 
 
-def _deliver(learner: Learner, pending: list[Pending], t: int) -> list[Pending]:
+def _deliver(learner: ClaimedLearner, pending: list[Pending], t: int) -> list[Pending]:
     """Give the learner the feedback that is due at the end of round t, and return the rest."""
     for feedback in pending:
         if feedback.due == t:

@@ -8,7 +8,7 @@ from omdcheck import domains
 from omdcheck.inputs import SMALLEST_PROBABILITY
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statement, leq
-from omdcheck.language.reference import Learner, Psi
+from omdcheck.language.reference import ClaimedLearner, Psi
 from omdcheck.language.value import Value as V
 
 ANY_D = (1, None)
@@ -36,7 +36,7 @@ def estimate(m: M, x: V, g: V, arm: int | V) -> V:
     return m.basis(arm, len(x)) * (g[arm] / x[arm])
 
 
-def play(learner: Learner, losses: V) -> list[tuple[V, V]]:
+def play(learner: ClaimedLearner, losses: V) -> list[tuple[V, V]]:
     """(xₜ, gₜ) for each round of a run with full information."""
     run = []
     for g in losses:
@@ -45,7 +45,7 @@ def play(learner: Learner, losses: V) -> list[tuple[V, V]]:
     return run
 
 
-def play_bandit(m: M, learner: Learner, losses: V, coins: V) -> list[tuple[V, V, V]]:
+def play_bandit(m: M, learner: ClaimedLearner, losses: V, coins: V) -> list[tuple[V, V, V]]:
     """(xₜ, gₜ, Aₜ) for each round of one bandit run, in which the coins draw the arms."""
     run = []
     for g, coin in zip(losses, coins):
@@ -88,7 +88,7 @@ def inside_the_simplex(x: V) -> list[V]:
     return [x > 0, x.sum() == 1]
 
 
-def expected_run(m: M, learner: Learner, losses: V, u: V, stability: Callable[[V, V], Any] | None = None) -> V:
+def expected_run(m: M, learner: ClaimedLearner, losses: V, u: V, stability: Callable[[V, V], Any] | None = None) -> V:
     """E R(u) and E Σₜ stability(xₜ, gₜ), as exact sums over the sequences of arms, for losses g ≥ 0.
 
     A learner refuses an arm that is too improbable. That branch is charged the most regret that it could have and no

@@ -175,7 +175,7 @@ class Arithmetic(Runs):
             raise AttributeError(f"The arithmetic m has no {name!r}. NumPy's functions work on a claim's arguments.")
         backend = self.backend
 
-        def make_learner(*args: object, **kwargs: object) -> reference.Learner:
+        def make_learner(*args: object, **kwargs: object) -> reference.ClaimedLearner:
             return reference.learner(backend, name, tuple(python.callee(arg) for arg in args), kwargs)
 
         def evaluate(*args: object, **kwargs: object) -> Value:

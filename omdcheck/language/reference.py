@@ -95,7 +95,7 @@ class Psi:
 
 
 @dataclass(frozen=True, eq=False)
-class Learner:
+class ClaimedLearner:
     backend: Backend
     recipe: Recipe
     native: Any
@@ -125,11 +125,11 @@ class Learner:
         arrays = {name: x.data if name == "arm" else _used(x) for name, x in feedback.items()}
         self.backend.update(self.recipe, self.native, arrays)
 
-    def copy(self) -> Learner:
+    def copy(self) -> ClaimedLearner:
         """An independent learner in the same state, with which to follow another arm."""
         return replace(self, native=copy(self.native))
 
-    def __deepcopy__(self, memo: object) -> Learner:
+    def __deepcopy__(self, memo: object) -> ClaimedLearner:
         return self.copy()
 
     __copy__ = copy
@@ -140,11 +140,11 @@ def _feedback_names(update: Any) -> list[str]:
     return list(signature(update).parameters)[1:]
 
 
-def learner(backend: Backend, name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> Learner:
+def learner(backend: Backend, name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> ClaimedLearner:
     natives = {key: native(backend, arg, for_each_lane=key == "prior") for key, arg in kwargs.items()}
     recipe = name, [native(backend, arg) for arg in args], natives
     with _checking_parameters(name):
-        return Learner(backend, recipe, backend.learner(recipe))
+        return ClaimedLearner(backend, recipe, backend.learner(recipe))
 
 
 def call(backend: Backend, name: str, psi: object, vectors: list[object], *others: object) -> Value:

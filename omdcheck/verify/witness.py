@@ -22,7 +22,7 @@ from omdcheck.language.domain import Domain, Options, Points, Reals, Regularizer
 from omdcheck.language.floats import Floats
 from omdcheck.language.own_code import OwnCode
 from omdcheck.language.rationals import Integer
-from omdcheck.language.reference import ClaimedSet, Learner, Psi
+from omdcheck.language.reference import ClaimedLearner, ClaimedSet, Psi
 from omdcheck.language.runs import Runs
 from omdcheck.language.statement import Statement
 from omdcheck.language.timing import MOST_SECONDS, time_limit
@@ -202,7 +202,7 @@ def _plain(thing: Any) -> Any:
     """What a claim gets in place of something of ours."""
     if isinstance(thing, Value):
         return thing.data[..., 0].copy()[()]
-    if isinstance(thing, Psi | ClaimedSet | Learner):
+    if isinstance(thing, Psi | ClaimedSet | ClaimedLearner):
         return Plain(thing)
     if callable(thing):
         return lambda *args, **named: _plain(thing(*map(_inner, args), **{k: _inner(v) for k, v in named.items()}))
