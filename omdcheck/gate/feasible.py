@@ -43,6 +43,15 @@ class StatedSet:
             return totals.min(axis=-1)  # With many arms, this is far quicker than to rank them.
         return (totals * self.points.best_point(totals)).sum(axis=-1)
 
+    def most_regret(self, losses: tuple[float, float], d: int) -> float:
+        """Of one round: the most by which the losses of two points of a bounded set can differ."""
+        hardest = np.array([np.resize(losses, d), np.full(d, max(losses, key=abs))])
+        return float((-self.least_loss(-hardest) - self.least_loss(hardest)).max())
+
+    def nearest(self, p: Array) -> Array:
+        """The point of the set that is nearest to each row."""
+        return f64.project(f64.Euclidean(), p, self.points)
+
     def limits(self, p: Array) -> list[tuple[str, Array, float, float]]:
         """What the set limits: its name, its value in each row of p, and the least and the most that it may be."""
         points = self.points
@@ -55,7 +64,11 @@ class StatedSet:
 
 def feasible_set(text: str, parameters: Parameters) -> StatedSet:
     make, arguments = _parsed(text)
-    values = {name: float(formulas.evaluate(name, formula, parameters)) for name, formula in arguments.items()}
+    try:
+        values = {name: float(formulas.evaluate(name, formula, parameters)) for name, formula in arguments.items()}
+    except UsageError as error:
+        remedy = "Give a parameter with --set, and leave out an end that is infinite, as in box(low=0)."
+        raise UsageError(f"{error} Each argument of a set is one number. {remedy}") from None
     try:
         for name, value in values.items():
             if not math.isfinite(value):

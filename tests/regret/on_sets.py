@@ -33,3 +33,13 @@ class Runaway(linear.AdaGrad):
 
     def update(self, gradient):
         self.x = self.x + gradient
+
+
+class SlightlySlower(linear.Descent):
+    def rate(self):
+        return 0.99 * super().rate()
+
+
+class Climbs(linear.Descent):
+    def rate(self):
+        return -super().rate()

@@ -41,9 +41,9 @@ _PLOTTED_ROUNDS = 100
 
 
 def statement(settings: Settings) -> str:
+    scale = "the range of the losses" if settings.shape.returns_distribution else "the most regret of one round"
     return (
-        f"On no adversary is the regret worse than the oracle's by over {100 * settings.margin:g}% of T times the "
-        "range of the losses."
+        f"On no adversary is the regret worse than the oracle's by over {100 * settings.margin:g}% of T times {scale}."
     )
 
 
@@ -82,8 +82,9 @@ class _Pairs:
         self.lengths: list[int] = []
         self.more = self._differences(play, play_oracle)
 
-        low, high = match.settings.losses
-        margin = match.settings.margin * match.rounds * (high - low)
+        settings = match.settings
+        self._feasible = feasible_for(settings, match.parameters)
+        margin = settings.margin * match.rounds * self._feasible.most_regret(settings.losses, match.parameters["d"])
         self.least, self.most = match.limits()
         width = self.most - self.least
         runs = FIRST_RUNS if match.work(match.rounds) <= ROUNDS else FIRST_RUNS // 2
@@ -102,9 +103,13 @@ class _Pairs:
                 raise SubjectBroke(match, runs["new"])
             self.lengths.append(length := min(lasted, match.rounds))
             for version, run in runs.items():
-                curve = np.append(0, match.regret(run.trace.p[:length])[0])
+                curve = np.append(0, match.regret(self._within_the_set(run.trace.p[:length]))[0])
                 self.curves[version].append(curve[np.minimum(self.plotted, length)])
             yield self.curves["new"][-1][-1] - self.curves["old"][-1][-1]
+
+    def _within_the_set(self, p: Array) -> Array:
+        """A version that leaves a box or a ball would gain by it. A distribution is divided by its sum later."""
+        return p if self.match.settings.shape.returns_distribution or not len(p) else self._feasible.nearest(p)
 
     @property
     def could_fail(self) -> bool:
@@ -146,13 +151,16 @@ class _Pairs:
 def _measured(
     settings: Settings, play: Play, play_oracle: Play, make_case: MakeCase, games: list[tuple[Parameters, int, str]]
 ) -> Finding:
-    if settings.losses[0] == settings.losses[1]:
-        return Finding(ID, "skipped", True, statement(settings), "All losses are equal, so there is no regret.")
     if settings.shape.returns_distribution:
         settings = replace(settings, feasible_set=None)  # The oracle need not keep to the subject's floor and cap.
-    if not feasible_for(settings, games[0][0]).is_bounded:
+    feasible = feasible_for(settings, games[0][0])
+    if not feasible.is_bounded:
         message = "On an unbounded set, no point is the best and regret has no scale. Name a set with --feasible-set."
         return Finding(ID, "undecided", False, statement(settings), message)
+    if feasible.most_regret(settings.losses, games[0][0]["d"]) == 0:
+        return Finding(
+            ID, "skipped", True, statement(settings), "All points have the same loss, so there is no regret."
+        )
     matches = []
     for parameters, rounds, noise in games:
         gaps = GAPS | {"stochastic": GAPS["stochastic"] * math.sqrt(min(ROUNDS / rounds, 1))}
