@@ -1,12 +1,15 @@
 """The checks on changing a learner, which both references share: a change takes effect, or it is refused."""
 
 from collections.abc import Callable
+from types import CodeType, FunctionType
 from typing import Any, ClassVar
 
 from omdcheck.inputs import checked_set, refusal
 
 HOOKS = frozenset({"_step", "_estimate", "_weighted", "schedule"})
 """The methods that a subclass overrides to change a learner. No learner has them all."""
+RATES = frozenset({"eta", "gamma", "schedule"})
+"""No learner has all of these either, so it is easy to assign the wrong one."""
 
 store = object.__setattr__
 """Assigns with no check. A round stores its results this way, since the checks would take a tenth of its time."""
@@ -23,6 +26,20 @@ def gathered(kind: type, name: str, union: Any) -> Any:
     return union
 
 
+def _names_in(thing: object) -> set[str]:
+    """The attributes that a method or a property may read or assign."""
+    match thing:
+        case str():
+            return {thing}
+        case CodeType():
+            return set(thing.co_names).union(*map(_names_in, thing.co_consts))
+        case property():
+            return _names_in(thing.fget) | _names_in(thing.fset)
+        case _ if hasattr(thing, "__wrapped__"):
+            return _names_in(thing.__wrapped__)
+    return _names_in(thing.__code__) if isinstance(thing, FunctionType) else set()
+
+
 class Parameterised:
     """A learner whose public attributes are checked whenever they are assigned, in its constructor too."""
 
@@ -34,6 +51,8 @@ class Parameterised:
     """Those from which something is worked out when they are assigned. A property in their place would be ignored."""
     _own_methods: ClassVar[set[str]]
     """The methods that a user's subclass defines."""
+    _own_names: ClassVar[set[str]]
+    """The attributes that its code mentions."""
 
     _is_made = False
     """Until then, an assignment is checked by itself, and nothing follows from it."""
@@ -50,6 +69,7 @@ class Parameterised:
                 raise TypeError(f"{cls.__name__} would read the property {name} only once. Assign {name} instead.")
         theirs = [kind for kind in cls.__mro__ if not is_built_in(kind) and kind is not object]
         cls._own_methods = {name for kind in theirs for name, value in vars(kind).items() if callable(value)}
+        cls._own_names = {name for kind in theirs for value in vars(kind).values() for name in _names_in(value)}
         unused = {name for name in cls._own_methods & HOOKS if not cls._has_hook(name)}
         if unused and cls._own_methods <= {*unused, "__init__"}:  # another method of its own might call it
             raise TypeError(f"{cls.__name__} overrides {min(unused)}, which this kind of learner never calls.")
@@ -61,7 +81,7 @@ class Parameterised:
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._parameter_checks:
             value = self._parameter_checks[name](name, value)
-        elif (name[0] != "_" or name in HOOKS) and is_built_in(type(self)) and not hasattr(self, name):
+        elif self._would_ignore(name):
             known = ", ".join(sorted(self._parameter_checks.keys() - self._fixed_parameters)) or "no parameter"
             raise AttributeError(f"{type(self).__name__} would ignore {name}. You can assign {known}.")
         if self._is_made and (name in self._parameter_checks or name in HOOKS):
@@ -69,6 +89,12 @@ class Parameterised:
             self._refresh_derived()
         else:
             store(self, name, value)
+
+    def _would_ignore(self, name: str) -> bool:
+        """A subclass may have attributes of its own, but not a rate or a hook that none of its code mentions."""
+        if is_built_in(type(self)):
+            return (name[0] != "_" or name in HOOKS) and not hasattr(self, name)
+        return (name in RATES or name in HOOKS) and name not in self._own_names and not hasattr(self, name)
 
     def _assign_checked(self, name: str, value: Any) -> None:
         """Change a parameter of a running learner, with all that follows from it, or refuse it and change nothing."""

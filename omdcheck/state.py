@@ -60,8 +60,17 @@ class Stateful(Parameterised):
     def __copy__(self) -> Self:
         other = object.__new__(type(self))
         for name, value in _attributes(object.__getstate__(self)).items():
-            store(other, name, copy.copy(value) if hasattr(value, "copy") else value)  # arrays, lists and the like
+            store(other, name, _unshared(value))
         return other
+
+
+def _unshared(value: Any) -> Any:
+    """A copy of an array or a container, and of those within it. Anything else is shared."""
+    if type(value) is dict:
+        return {key: _unshared(each) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_unshared, value))
+    return copy.copy(value) if hasattr(value, "copy") else value
 
 
 def _with_migration(set_state: Callable[[Any, Any], None]) -> Callable[..., None]:

@@ -147,6 +147,10 @@ class MirrorDescent(Learner):
         super().__init__(psi, d, onto, prior)
         self._v = self._x
 
+    @formula
+    def _adopt_regularizer(self, psi: Regularizer) -> None:
+        psi._point("x", self._v)
+
     def _step(self, g: Vector) -> None:
         self._settle(self._descend(self._v, g))
 
@@ -181,6 +185,10 @@ class Leader(Learner):
         super().__init__(psi, d, onto, prior)
         self._totals: list[Any] = [0] * self.d
         self._t = 1
+
+    @formula
+    def _adopt_regularizer(self, psi: Regularizer) -> None:
+        psi._point("prior", self._x1)
 
     def _totals_after(self, g: Vector) -> Vector:
         return [exact(total) + gi for total, gi in zip(self._totals, g)]

@@ -191,3 +191,32 @@ def test_ftrl_refuses_a_regularizer_that_needs_totals_that_it_has_not_kept():
     learner.psi = f64.LogBarrier()
     with pytest.raises(DomainError, match=r"Euclidean.*ruled out"):
         learner.psi = f64.Euclidean()
+
+
+@both
+def test_a_subclass_refuses_a_rate_that_nothing_reads(ref):
+    class Counting(ref.FTRL):
+        def _step(self, g):
+            self.count = 1
+            super()._step(g)
+
+    class Halving(ref.FTRL):
+        def schedule(self, t):
+            return self.eta / 2
+
+    counting, halving = (kind(ref.Euclidean(), 1, slow, ref.Box()) for kind in (Counting, Halving))
+    with pytest.raises(AttributeError, match="would ignore eta"):
+        counting.eta = 0.5
+    counting.label = "mine"
+    halving.eta = 0.5
+    halving.update([1])
+    assert halving.point()[0] == -0.25
+
+
+@both
+@pytest.mark.parametrize(("name", "rate"), [("OMD", 1), ("FTRL", slow)])
+def test_a_regularizer_that_is_undefined_at_the_point_is_refused(ref, name, rate):
+    learner = getattr(ref, name)(ref.Euclidean(), 2, rate, ref.Box(-1, 1), prior=[-0.5, 0.5])
+    with pytest.raises(DomainError):
+        learner.psi = ref.NegativeEntropy()
+    assert learner.psi == ref.Euclidean()

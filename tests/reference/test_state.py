@@ -283,3 +283,14 @@ def test_a_stored_learner_gives_the_points_that_its_release_gave(entry):
         points = stored.play(learner, range(stored.BEFORE, stored.BEFORE + stored.AFTER))
         for got, expected in zip(np.ravel(points), np.ravel(entry["points"]), strict=True):
             assert abs(Fraction(got) - Fraction(expected)) <= limit * abs(Fraction(expected))
+
+
+def test_a_copy_shares_no_array_within_a_container():
+    class Buffered(f64.Hedge):
+        pass
+
+    learner = Buffered(2, 1)
+    learner.buffers = {"momenta": [(np.zeros(2),)]}
+    other = copy.copy(learner)
+    learner.buffers["momenta"][0][0][:] = 1
+    assert other.buffers["momenta"][0][0].tolist() == [0, 0]
