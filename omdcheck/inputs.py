@@ -24,7 +24,7 @@ EXPLORATION_ERROR = 2.0**-50
 COULD_BE_DRAWN = f"have a probability of at least {SMALLEST_PROBABILITY} to have been drawn"
 PROBABILITY_OF_A_DRAW = f"lie in (0, 1], and be at least {SMALLEST_PROBABILITY} for the arm to have been drawn"
 NO_LEAST_POINT = "be finite, or the regularizer has no least point on the box. Give a bound, or a prior"
-PRIOR_IN_BOX = "lie in the box, where the regularizer is defined"
+PRIOR_IN_BOX = "lie between the ends of the box, and where the regularizer is defined"
 NO_STEP_IN_BOX = "keep ∇ψ(x) − ηg a gradient of the regularizer, or the step leaves an unbounded box at infinity"
 
 

@@ -228,7 +228,7 @@ def _check_formulas(settings: Settings) -> None:
         if settings.regret_bound is not None:
             settings.bound(corner, settings.rounds)
             if not feasible.is_bounded:
-                raise UsageError("The regret is against the best point of a bounded set. Name it with --feasible-set.")
+                raise UsageError("An unbounded set has no best point, and so no regret. Name a bounded --feasible-set.")
 
 
 def _corners(ranges: Ranges) -> Iterator[Parameters]:

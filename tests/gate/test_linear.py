@@ -72,3 +72,9 @@ def test_a_learner_that_climbs_the_gradient_does_not_learn():
 def test_a_regret_bound_needs_a_bounded_set():
     with pytest.raises(UsageError, match="--feasible-set"):
         check(source("Descent"), "linear", regret_bound="sqrt(T)")
+
+
+def test_the_checks_speak_of_coordinates_and_not_of_arms():
+    findings = check(source("Descent"), "linear", **SHORT)
+    assert "Coordinates that started alike and were treated alike stay alike." in [each.statement for each in findings]
+    assert [each.statement for each in findings if " arm" in each.statement] == []

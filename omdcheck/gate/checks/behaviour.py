@@ -33,9 +33,9 @@ def symmetric(trial: Trial) -> Ruling:
             arm = int(differing[0])
             message = (
                 f"{trial.about(row, int(peers[arm]))}, and {trial.shape.entry(arm)} is {float(p[arm])!r}. {how}. "
-                "If the learner breaks ties by index on purpose, set symmetric=false."
+                "If the learner treats arms by index on purpose, as in ties, rates or bounds, set symmetric=false."
             )
-            return Ruling(Outcome(compared), Failure(message, row, row))
+            return Ruling(Outcome(compared), Failure(trial.shape.worded(message), row, row))
     return Ruling(Outcome(compared))
 
 
@@ -61,8 +61,9 @@ def learns(trial: Trial) -> Ruling:
     if rise > trial.accuracy.rounding(d * float(abs(trace.p[0, best]))):
         return Ruling(Outcome(rounds))
     what = "probability" if are_distributions else "lead over the mean of the coordinates"
+    part, loss = ("arm", "loss") if are_distributions else ("coordinate", "gradient")
     message = (
-        f"With d = {d}, arm {best} had the least loss in each of {rounds:,} rounds, and every other arm the greatest. "
+        f"With d = {d}, {part} {best} had the least {loss} in each of {rounds:,} rounds, and every other the greatest. "
         f"Its {what} began at {start:.6g}, and averaged {start + rise:.6g} in the second half. "
         "No parameters that were tried raised it."
     )

@@ -1,6 +1,6 @@
 """The named checks. Each is a rule, and the scenarios that it is applied to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from omdcheck.catalog import FunctionKind, LearnerKind
 from omdcheck.catalog.laws.allowances import FALSE_ALARM
@@ -79,7 +79,10 @@ def every_check(shape: Shape) -> list[Check]:
         own = _of_any_learner(shape) if shape.feedback else _of_any_function(shape)
     runs = scenarios.compared_runs(shape) if shape.feedback else (*calls.families(shape), calls.own_defaults(shape))
     statement = "The subject gives what the oracle gives, but for what rounding explains."
-    return [Check(BEHAVIOUR, statement, change.agrees, runs), *own]
+    return [
+        replace(check, statement=shape.worded(check.statement))
+        for check in (Check(BEHAVIOUR, statement, change.agrees, runs), *own)
+    ]
 
 
 def first_scenario(shape: Shape) -> Scenario:
@@ -98,7 +101,7 @@ def why_not_made(check: Check, subject: Subject, settings: Settings) -> str | No
     if check.id == SYMMETRY and not settings.symmetric:
         return "The settings say symmetric=false."
     if check.id == LEARNING and settings.losses[0] == settings.losses[1]:
-        return "The losses have only one value, so no arm can be the best."
+        return settings.shape.worded("The losses have only one value, so no arm can be the best.")
     if check.id == LEARNING and not (
         settings.shape.returns_distribution or settings.losses[0] < 0 < settings.losses[1]
     ):

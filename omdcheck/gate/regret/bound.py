@@ -64,9 +64,9 @@ def replay(settings: Settings, play: Play, make_case: MakeCase, stored: Mapping[
 def _rules(settings: Settings, parameters: Parameters, rounds: int) -> list[AdversaryRule]:
     feasible, d = settings.feasible(parameters), parameters["d"]
     named = [("constant", gap) for gap in (0.05, 0.2, 1)] + [("switching", 0.5), ("adaptive", 0.2), ("adaptive", 1)]
+    label = "{} losses with a gap of {}" if feasible.is_simplex else "{} gradients that span {:.0%} of their range"
     rules = [
-        replace(standard(feasible, name, d, rounds, gap, "none"), name=f"{name} losses with a gap of {gap}")
-        for name, gap in named
+        replace(standard(feasible, name, d, rounds, gap, "none"), name=label.format(name, gap)) for name, gap in named
     ]
     if not feasible.is_simplex:
         return rules + adversaries.hard_gradients(d, rounds)

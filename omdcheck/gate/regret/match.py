@@ -108,7 +108,8 @@ class SubjectBroke(Exception):
 
     def finding(self, id: str, statement: str, case: Case | None) -> Finding:
         fault = self.run.fault
-        what = f"{fault.call} {fault.how}: {fault.what}" if fault else "its answer was not usable"
+        or_else = ", or no distribution" if self.match.settings.shape.returns_distribution else ""
+        what = f"{fault.call} {fault.how}: {fault.what}" if fault else "its answer was not finite" + or_else
         round = self.match.rounds_lasted(self.run) + 1
         message = f"The subject broke by round {round:,}: {what}. The losses: {self.match.place}."
         details = (Listing("Where it stopped", fault.listing),) if fault and fault.listing else ()

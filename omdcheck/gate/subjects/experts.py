@@ -1,5 +1,6 @@
 """The shapes of learners with full information, which see the loss of every arm, or a whole gradient."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -48,6 +49,15 @@ class ExpertsShape(LearnerShape):
         return self._restore_rounds(stored, has_every_loss=True)
 
 
+_LINEAR_WORDS = {
+    "an arm": "a coordinate",
+    "arm": "coordinate",
+    "arms": "coordinates",
+    "Arms": "Coordinates",
+    "losses": "gradients",
+}
+
+
 class LinearShape(ExpertsShape):
     """`point()` and `update(gradient)`. Its points need not be distributions."""
 
@@ -64,6 +74,9 @@ class LinearShape(ExpertsShape):
 
     def entry(self, index: int) -> str:
         return f"coordinate {index}"
+
+    def worded(self, text: str) -> str:
+        return re.sub(r"\b(?:an arm|arms?|Arms|losses)\b", lambda found: _LINEAR_WORDS[found[0]], text)
 
 
 class _ExpertsDriver(LearnerDriver):

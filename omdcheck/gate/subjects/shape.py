@@ -69,6 +69,10 @@ class Shape(ABC):
     def entry(self, index: int) -> str:
         """What a message calls one number of a row."""
 
+    def worded(self, text: str) -> str:
+        """A sentence about arms and losses, in the words of this kind of subject."""
+        return text
+
     @abstractmethod
     def driver(self, subject: Callable[..., Any], script: Script, record: SharedRecord) -> "Driver":
         """In the worker: what plays a script against the loaded subject."""
