@@ -3,11 +3,11 @@
 import time
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, given, reject, settings
 from hypothesis import strategies as st
 
 from benchmarks.timing import number, spread
-from omdcheck import claim, domains, leq, strategies
+from omdcheck import DomainError, claim, domains, leq, strategies
 from omdcheck.claims.general import generalized_pythagoras
 from omdcheck.claims.terms import POINT, POSITIVE
 from omdcheck.language.floats import Floats
@@ -43,7 +43,10 @@ def by_hypothesis(lemma, seed):
     @settings(max_examples=EXAMPLES, phases=[Phase.generate], deadline=None, suppress_health_check=list(HealthCheck))
     @given(st.fixed_dictionaries({name: CASES[name] for name in lemma.domains}))
     def run(case):
-        results.append(lemma.run(Floats(), lemma.as_batch(case)))
+        try:
+            results.append(lemma.run(Floats(), lemma.as_batch(case)))
+        except DomainError:  # The sweep, too, counts only the cases that meet the preconditions.
+            reject()
 
     run()
     return len(results)
