@@ -28,9 +28,10 @@ jobs:
       - run: pip install "$OMDCHECK" matplotlib
       # Fill in: your subject and its kind. With subjects listed in pyproject.toml, leave both out.
       # If the adapter is newer than the code that it wraps, add `--keep adapter.py`.
-      - run: omdcheck gate adapter.py:Learner --as bandit --against git:HEAD^1 --strict $ALLOW_CHANGE
+      - run: omdcheck gate adapter.py:Learner --as bandit --against git:HEAD^1 $MODE
         env:
-          ALLOW_CHANGE: ${{ contains(github.event.pull_request.labels.*.name, 'algorithm-change') && '--allow-change' || '' }}
+          # A harmless change of a bandit usually passes with a warning, which --strict would make a failure.
+          MODE: ${{ contains(github.event.pull_request.labels.*.name, 'algorithm-change') && '--allow-change' || '--strict' }}
       - if: ${{ !cancelled() && hashFiles('reports/summary.md') != '' }}
         run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
