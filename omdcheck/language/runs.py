@@ -16,7 +16,7 @@ import numpy as np
 from omdcheck.inputs import SMALLEST_PROBABILITY
 from omdcheck.language import python
 from omdcheck.language.backend import TooLarge
-from omdcheck.language.constants import Unsupported
+from omdcheck.language.constants import Unsupported, decimal
 from omdcheck.language.rationals import Integer
 from omdcheck.language.statement import Statement
 
@@ -168,7 +168,7 @@ class _Play:
         if sum(len(x) ** t for t in range(1, min(T, MOST_STEPS) + 1)) > MOST_STEPS:
             raise TooLarge(f"An expected run follows every sequence of arms, in at most {MOST_STEPS} steps.")
         # After a less likely arm the learners refuse to go on, since the next weight would be a tower of exponentials.
-        self._m.assume((x <= 0) | (x >= SMALLEST_PROBABILITY))
+        self._m.assume((x <= 0) | (x >= decimal(SMALLEST_PROBABILITY)))
         yield from ((x[arm], [Integer(arm)]) for arm in range(len(x)) if x[arm] > 0)
 
     def _stepped(self, state: Parts, *arguments: object) -> tuple[Any, Any]:

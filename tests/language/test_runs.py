@@ -43,6 +43,16 @@ def test_an_expected_run_sums_over_every_sequence_of_arms():
     assert urn(losses=[[1, 0], [1, 0]]).lhs["total"] == pytest.approx(1 / 2 + (4 / 3 + 1 / 3) / 2)
 
 
+def test_a_pass_of_an_expected_run_names_no_constant_that_the_claim_lacks():
+    @claim(losses=domains.sequence(0, 1, d=2, T=1))
+    def coin(m, losses):
+        total = m.expected_run(lambda x, g, t, arm: (x, g[arm]), m.uniform(2), losses, lambda x, t: -t, lambda x: x)
+        return leq(total, 1)
+
+    finding = omdcheck.check(coin)
+    assert finding.verdict == "holds" and "rounded constant" not in finding.message
+
+
 def adding_up(potential=lambda s, t: -s, keeps=None):
     @claim(a=SERIES)
     def adds_up(m, a):
