@@ -4,7 +4,8 @@ The sets of the Euclidean statements are a box, a ball in the 2-norm or the 1-no
 """
 
 from omdcheck import domains
-from omdcheck.claims.general import PSI, chain, local_norm, local_norm_step, mean_value_point
+from omdcheck.claims import general
+from omdcheck.claims.general import PSI, chain, local_norm, mean_value_point
 from omdcheck.claims.terms import ANY_D, ETA, LOSS, POSITIVE, SIGNED_LOSS, SIGNED_LOSSES, play, regret
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statement, Statements, claim, eq, expect_refuted, leq
@@ -105,7 +106,7 @@ def per_round_on_a_box(m: M, psi: Psi, low: V, width: V, x: V, u: V, g: V, eta: 
     """For any ψ on a box: ⟨g, x − u⟩ ≤ (B(u; x) − B(u; x⁺))/η + (η/2) gᵀ∇²ψ(z)⁻¹g."""
     statement = per_round(m, psi, m.Box(low, low + width), x, u, g, eta)
     m.use(per_round_chain_on_a_box, psi=psi, low=low, width=width, x=x, u=u, g=g, eta=eta)
-    m.use(local_norm_step, psi=psi, x=x, g=g, eta=eta)
+    m.use(general.local_norm_step, psi=psi, x=x, g=g, eta=eta)
     return statement
 
 

@@ -8,7 +8,7 @@ from omdcheck.language.claim import Statements, claim, expect_refuted, leq
 from omdcheck.language.value import Value as V
 
 
-@expect_refuted(correction=entropy.exp3_regret)
+@expect_refuted(correction=entropy.regret_of_exp3)
 @claim(u=COMPARATOR, losses=FEW_LOSSES, eta=domains.scalar(0.01, 100))
 def printed_exp3_expectation(m: M, u: V, losses: V, eta: V) -> Statements:
     """Exp3's expectation, printed without the factor η/2: E R(u) ≤ B(u; x₁)/η + E ΣΣ xₜᵢĝₜᵢ²."""
