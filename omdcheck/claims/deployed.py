@@ -15,10 +15,10 @@ from omdcheck import domains
 from omdcheck.claims import general, terms
 from omdcheck.claims.experts import FIRST_RATE, POWER, spread, with_either_term
 from omdcheck.claims.terms import COINS, COMPARATOR, ETA, LOSSES, POINT, SIGNED_LOSSES, play, regret
-from omdcheck.inputs import SMALLEST_PROBABILITY
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statements, claim, eq, leq
 from omdcheck.language.reference import ClaimedLearner, ClaimedSet, Psi
+from omdcheck.language.runs import LEAST_DRAWN
 from omdcheck.language.value import Value as V
 
 PRIOR = domains.simplex()
@@ -204,7 +204,7 @@ def delayed_exp3_regret(m: M, prior: V, u: V, losses: V, delays: int, eta: V) ->
         x, g = learner.probabilities(), losses[t]
 
         def after(arm: int) -> V:
-            if x[arm] < SMALLEST_PROBABILITY:  # The learner would refuse it, so charge the most that it could cost.
+            if x[arm] < LEAST_DRAWN:  # The learner would refuse it, so charge the most that it could cost.
                 return m.ratio(T - 1 - t)
             branch = learner.copy()
             waiting = _deliver(branch, [*pending, Pending(t + _delay(delays, t), arm, g[arm], x[arm])], t)

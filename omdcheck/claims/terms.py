@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from omdcheck import domains
-from omdcheck.inputs import SMALLEST_PROBABILITY
 from omdcheck.language.arithmetic import Arithmetic as M
 from omdcheck.language.claim import Statement, leq
 from omdcheck.language.reference import ClaimedLearner, Psi
+from omdcheck.language.runs import LEAST_DRAWN
 from omdcheck.language.value import Value as V
 
 ANY_D = (1, None)
@@ -97,7 +97,7 @@ def expected_run(m: M, learner: ClaimedLearner, losses: V, u: V, stability: Call
     x, g, later = learner.probabilities(), losses[0], losses[1:]
 
     def after(arm: int) -> V:
-        if x[arm] < SMALLEST_PROBABILITY:
+        if x[arm] < LEAST_DRAWN:
             return m.vector([m.sum(m.max(loss) for loss in later), 0])
         branch = learner.copy()
         branch.update(arm, g[arm])

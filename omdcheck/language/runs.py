@@ -22,6 +22,8 @@ from omdcheck.language.statement import Statement
 
 MOST_STEPS = 260
 """Of an expected run, which follows every sequence of arms: seven rounds of two arms, or two rounds of 15."""
+LEAST_DRAWN = decimal(SMALLEST_PROBABILITY)
+"""The least probability of an arm that a learner takes, as a fraction, so that it is no rounded constant of a claim."""
 
 Parts = list[Any]
 """The numbers and vectors of a state."""
@@ -168,7 +170,7 @@ class _Play:
         if sum(len(x) ** t for t in range(1, min(T, MOST_STEPS) + 1)) > MOST_STEPS:
             raise TooLarge(f"An expected run follows every sequence of arms, in at most {MOST_STEPS} steps.")
         # After a less likely arm the learners refuse to go on, since the next weight would be a tower of exponentials.
-        self._m.assume((x <= 0) | (x >= decimal(SMALLEST_PROBABILITY)))
+        self._m.assume((x <= 0) | (x >= LEAST_DRAWN))
         yield from ((x[arm], [Integer(arm)]) for arm in range(len(x)) if x[arm] > 0)
 
     def _stepped(self, state: Parts, *arguments: object) -> tuple[Any, Any]:
