@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from omdcheck.f64.arrays import Array
-from omdcheck.simulate.results import Curve
+from omdcheck.simulate.curve import Curve
 
 _STYLE: Any = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "svg.hashsalt": "omdcheck"}
 _GREY = "#555555"

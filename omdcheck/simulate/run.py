@@ -11,9 +11,10 @@ from omdcheck.f64.arrays import Array, floats
 from omdcheck.inputs import integer, positive, unit
 from omdcheck.loading import UsageError, users_traceback
 from omdcheck.simulate.adversaries import standard
+from omdcheck.simulate.curve import Curve
 from omdcheck.simulate.play import Replicas
 from omdcheck.simulate.players import Player, PreparedPlayer, prepared
-from omdcheck.simulate.results import COLUMNS, Curve, Interrupted, Simulation
+from omdcheck.simulate.results import COLUMNS, Interrupted, Simulation
 
 ARMS, ROUNDS, GAP = 10, 10_000, 0.1
 """The defaults."""
