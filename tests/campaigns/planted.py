@@ -35,7 +35,7 @@ FAULTS = [
     ("f64/sets", '"x", x) - representable(', '"x", x) + representable(', "test_omd_step_agrees"),
     ("f64/mirror", '("x", x), psi._within("y", y))', '("y", y), psi._within("x", x))', "test_three_point_identity"),
     ("f64/regularizers", "x**q - y_q) / q", "x**q - y_q)", "test_generalized_pythagorean_inequality"),
-    ("f64/regularizers", "self._scale * self._slope(x) / x", "self._slope(x) / x", "general-derivatives"),
+    ("f64/regularizers", "self._scale * self._slope(x) / x", "self._slope(x) / x", "test_regularizers_agree"),
     ("f64/regularizers", "flatnonzero(abs(t) < 1)", "flatnonzero(abs(t) < 1e-9)", "test_bregman_agrees_on_nearby"),
     (
         "f64/projection",
@@ -68,7 +68,7 @@ FAULTS = [
     ("mp/regularizers", "-(1 - q) / q * theta", "-(1 - q) * theta", "test_grad_inverse_agrees"),
     ("mp/regularizers", "c.add([c.log(x), 1])", "c.add([c.log(x), 0])", "general-derivatives"),
     ("mp/projection", "            return self.floor\n", "            return 0 * self.floor\n", "test_project_agrees"),
-    ("mp/context", "if lost + SPARE > self.guard:", "if False:", "test_mp_at_50_digits_has_45_right"),
+    ("mp/context", "if lost + SPARE > self.guard:", "if False:", "test_mp_takes_more_digits"),
     ("mp/learner", "loss / xi if i == arm", "loss if i == arm", f"{EACH_STEP}[BanditFTRL]"),
     ("mp/bandits", '{"iw": 2, "rv": 4}', '{"iw": 4, "rv": 4}', f"{EACH_STEP}[TsallisINF]"),
     ("mp/experts", "alpha * exact(share)", "alpha * exact(share) * (1 - 1e-9)", f"{EACH_STEP}[FixedShare]"),
@@ -90,7 +90,7 @@ FAULTS = [
     ("f64/leader", "theta += self.theta1", "theta += 0 * self.x1", "test_deployed"),
     ("f64/learner", "as_drawn[drawn] = probability", "as_drawn[drawn] += 0", "test_deployed"),
     ("f64/bandits", "self._x if self._x_now is None else self._x_now", "self._x", "test_the_baseline_of_a_late_loss"),
-    ("f64/quick", "_has_opted_in = quick", "_has_opted_in = True", "test_a_subclass_has_its_own"),
+    ("f64/quick", "_has_opted_in = quick", "_has_opted_in = True", "test_a_subclass_may_discount"),
     ("f64/algebra", "self.psi._step(x, step / self._weights(x))", "self.psi._step(x, step)", "test_hybrids"),
     ("f64/roots", "LAST_STEP = 2.0**-32", "LAST_STEP = 2.0**-12", "test_hybrids"),
     # Boxes and balls.

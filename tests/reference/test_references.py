@@ -65,6 +65,16 @@ def test_mp_at_50_digits_has_45_right(name, psi, d, data):
         assert got == truth or abs(truth - got) <= abs(truth) / 10**45
 
 
+def test_mp_takes_more_digits_where_two_cancellations_meet():
+    def divergence():
+        return mp.bregman(mp.Tsallis(1 - 1e-12), [1 - 3e-13], [1.0])
+
+    at_50 = divergence()
+    with mp.precision(400):
+        at_400 = divergence()
+    assert abs(at_400 - at_50) <= at_400 / 10**45
+
+
 @given(psi=strategies.regularizers(), d=strategies.dimensions(1, 20), axis=st.integers(-3, 2), data=st.data())
 def test_a_batch_gives_what_its_members_give(psi, d, axis, data):
     x, g = (np.array(side).reshape(2, 2, d) for side in zip(*[data.draw(steps(d, low=0))[:2] for _ in range(4)]))
