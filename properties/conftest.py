@@ -1,12 +1,7 @@
 """The Hypothesis profiles of this suite. Choose one with `--omdcheck-settings`, and a seed with `--hypothesis-seed`."""
 
-import importlib
-import pkgutil
-
-import pytest
 from hypothesis import HealthCheck, Phase, settings
-
-import omdcheck
+from hypothesis.internal.conjecture import providers
 
 # Every setting is given, or Hypothesis would take others wherever the variable CI is set.
 for name, examples in (("quick", 100), ("thorough", 1000)):
@@ -26,14 +21,6 @@ for name, examples in (("quick", 100), ("thorough", 1000)):
 
 def pytest_configure(config):
     settings.load_profile(config.getoption("omdcheck_settings"))
-
-
-@pytest.fixture(autouse=True, scope="session")
-def same_cases_alone_as_in_the_suite():
-    """Hypothesis draws on the constants of the modules imported so far, and a report's command runs one test only."""
-    for module in pkgutil.walk_packages(omdcheck.__path__, "omdcheck."):
-        try:
-            importlib.import_module(module.name)
-        except ModuleNotFoundError as error:
-            if error.name not in ("matplotlib", "pyarrow", "sympy"):  # the extras
-                raise
+    # Hypothesis draws on the constants of every local module imported so far, and has no setting against it. A report's
+    # command runs one test alone, and would then draw other cases than the suite did.
+    providers.is_local_module_file = lambda path: False
